@@ -1,0 +1,6 @@
+//! arima
+
+use pyo3::prelude::*;
+
+#[pymodule(submodule)]
+pub mod arima {}

@@ -1,0 +1,80 @@
+//! NumPy arrays to core types, and back.
+
+use lagwise_core::linalg::Matrix;
+use lagwise_core::process::{Lags, Process};
+use lagwise_core::rows::Rows;
+use numpy::ndarray::{ArrayD, IxDyn};
+use numpy::{Element, IntoPyArray, PyArrayDyn, PyReadonlyArrayDyn, PyUntypedArrayMethods};
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+
+pub type Input<'py, T = f64> = PyReadonlyArrayDyn<'py, T>;
+pub type Output<'py, T = f64> = Bound<'py, PyArrayDyn<T>>;
+
+/// The values in C order. `as_slice` alone would accept Fortran order too, and transpose the data.
+pub fn values<'a, T: Element>(array: &'a Input<T>) -> PyResult<&'a [T]> {
+    if !array.is_c_contiguous() {
+        return Err(PyValueError::new_err("the core needs a C-contiguous array"));
+    }
+    Ok(array.as_slice()?)
+}
+
+/// An `(n,)` or `(n, k)` array.
+pub fn rows<'a>(array: &'a Input) -> PyResult<Rows<'a>> {
+    match *array.shape() {
+        [_] => Ok(Rows::single(values(array)?)),
+        [_, k] if k > 0 => Ok(Rows::new(values(array)?, k)),
+        _ => Err(PyValueError::new_err("the core needs an (n,) or (n, k) array")),
+    }
+}
+
+pub fn matrix(array: &Input) -> PyResult<Matrix> {
+    match *array.shape() {
+        [rows, cols] => Ok(Matrix::from_vec(rows, cols, values(array)?.to_vec())),
+        _ => Err(PyValueError::new_err("the core needs a matrix")),
+    }
+}
+
+/// A `(p, k, k)` array.
+pub fn lags(array: &Input) -> PyResult<Lags> {
+    match *array.shape() {
+        [_, k, cols] if k == cols && k > 0 => Ok(Lags::new(k, values(array)?.to_vec())),
+        _ => Err(PyValueError::new_err("the core needs a (p, k, k) array")),
+    }
+}
+
+/// Hands a vector to NumPy without a copy.
+pub fn array<'py, T: Element>(py: Python<'py>, values: Vec<T>, shape: &[usize]) -> Output<'py, T> {
+    let array = ArrayD::from_shape_vec(IxDyn(shape), values);
+    array.expect("the shape matches the values").into_pyarray(py)
+}
+
+pub fn vector<T: Element>(py: Python<'_>, values: Vec<T>) -> Output<'_, T> {
+    let len = values.len();
+    array(py, values, &[len])
+}
+
+pub fn from_matrix(py: Python<'_>, matrix: Matrix) -> Output<'_> {
+    let shape = [matrix.rows(), matrix.cols()];
+    array(py, matrix.into_vec(), &shape)
+}
+
+/// A `(count, k, k)` array.
+pub fn stack<T: Element>(py: Python<'_>, values: Vec<T>, k: usize) -> Output<'_, T> {
+    let shape = [values.len() / (k * k), k, k];
+    array(py, values, &shape)
+}
+
+/// A process as Python holds it: `(ar, ma, const, noise_cov)`, all with their `k` axes.
+pub type Parts<T> = (T, T, T, T);
+
+pub fn process((ar, ma, constant, noise_cov): &Parts<Input>) -> PyResult<Process> {
+    let constant = values(constant)?.to_vec();
+    Ok(Process { ar: lags(ar)?, ma: lags(ma)?, constant, noise_cov: matrix(noise_cov)? })
+}
+
+pub fn from_process(py: Python<'_>, process: Process) -> Parts<Output<'_>> {
+    let k = process.k();
+    let (ar, ma) = (stack(py, process.ar.into_vec(), k), stack(py, process.ma.into_vec(), k));
+    (ar, ma, vector(py, process.constant), from_matrix(py, process.noise_cov))
+}

@@ -1,0 +1,72 @@
+//! The one way into the core: release the GIL, watch for Ctrl-C, and map errors to exceptions.
+
+use std::cell::Cell;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::rc::Rc;
+
+use lagwise_core::{Error, exec};
+use pyo3::exceptions::{PyKeyboardInterrupt, PyRuntimeError, PyValueError};
+use pyo3::prelude::*;
+
+pyo3::import_exception!(lagwise._errors, DataError);
+
+/// A sequence of column labels, or `None` for positions. It is read only to word an error.
+pub type Names<'a, 'py> = &'a Bound<'py, PyAny>;
+
+/// A callable that takes `(done, total)` now and then during a long call.
+pub type Reporter = Option<Py<PyAny>>;
+
+/// Runs core work whose errors concern no particular column.
+pub fn run<T: Send>(py: Python<'_>, work: impl FnOnce() -> Result<T, Error> + Send) -> PyResult<T> {
+    run_on(py.None().bind(py), work)
+}
+
+/// Runs core work on data with these column labels.
+pub fn run_on<T: Send>(names: Names, work: impl FnOnce() -> Result<T, Error> + Send) -> PyResult<T> {
+    run_reporting(names, None, work)
+}
+
+/// Runs core work that counts its progress.
+pub fn run_reporting<T: Send>(
+    names: Names,
+    reporter: Reporter,
+    work: impl FnOnce() -> Result<T, Error> + Send,
+) -> PyResult<T> {
+    let (outcome, interruption) = names.py().detach(|| {
+        let interruption = Rc::new(Cell::new(None));
+        let monitor = monitor(reporter, interruption.clone());
+        (catch_unwind(AssertUnwindSafe(|| exec::monitored(monitor, work))), interruption.take())
+    });
+    match (interruption, outcome) {
+        (Some(raised), _) => Err(raised),
+        (None, Ok(result)) => result.map_err(|error| exception(error, names)),
+        // PyO3's own PanicException would escape `except Exception`.
+        (None, Err(_)) => Err(PyRuntimeError::new_err("lagwise hit an internal error; please report it")),
+    }
+}
+
+/// Handles signals and reports progress. What Python raises meanwhile goes into `interruption`.
+fn monitor(reporter: Reporter, interruption: Rc<Cell<Option<PyErr>>>) -> exec::Monitor {
+    Box::new(move |progress| {
+        let poll = |py: Python<'_>| {
+            py.check_signals()?;
+            reporter.as_ref().map_or(Ok(()), |reporter| reporter.call1(py, progress).map(drop))
+        };
+        // No interpreter to attach to means that it is shutting down.
+        Python::try_attach(poll)
+            .is_some_and(|polled| polled.map_err(|raised| interruption.set(Some(raised))).is_ok())
+    })
+}
+
+pub fn exception(error: Error, names: Names) -> PyErr {
+    match error {
+        Error::Data(message) => DataError::new_err(message),
+        Error::Argument(message) => PyValueError::new_err(message),
+        Error::Cancelled => PyKeyboardInterrupt::new_err(()),
+        Error::Column { column, problem } => {
+            let label = names.get_item(column).and_then(|name| name.repr());
+            let label = label.map_or_else(|_| column.to_string(), |label| label.to_string());
+            DataError::new_err(format!("column {label} {problem}"))
+        }
+    }
+}

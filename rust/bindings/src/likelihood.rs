@@ -1,0 +1,6 @@
+//! likelihood
+
+use pyo3::prelude::*;
+
+#[pymodule(submodule)]
+pub mod likelihood {}

@@ -1,0 +1,6 @@
+//! process
+
+use pyo3::prelude::*;
+
+#[pymodule(submodule)]
+pub mod process {}

@@ -1,0 +1,123 @@
+//! Upper tails and quantiles. Tails keep their relative accuracy down to the smallest doubles.
+
+use std::f64::consts::SQRT_2;
+
+use libm::lgamma;
+use statrs::function::{erf::erfc_inv, gamma::gamma_ur};
+
+/// P(Z > z) for a standard normal Z.
+pub fn normal_tail(z: f64) -> f64 {
+    0.5 * libm::erfc(z / SQRT_2)
+}
+
+pub fn normal_quantile(probability: f64) -> f64 {
+    -SQRT_2 * erfc_inv(2.0 * probability)
+}
+
+/// P(X > x) for a chi-squared X.
+pub fn chi2_tail(x: f64, df: f64) -> f64 {
+    match x {
+        _ if x.is_nan() || df <= 0.0 => f64::NAN,
+        _ if x / 2.0 <= 0.0 => 1.0,
+        f64::INFINITY => 0.0,
+        _ => gamma_ur(df / 2.0, x / 2.0),
+    }
+}
+
+/// P(F > f) for Fisher's F.
+pub fn f_tail(f: f64, df1: f64, df2: f64) -> f64 {
+    match f {
+        _ if f.is_nan() => f64::NAN,
+        ..=0.0 => 1.0,
+        f64::INFINITY => 0.0,
+        _ => incomplete_beta(df2 / 2.0, df1 / 2.0, df1 * f / df2),
+    }
+}
+
+/// P(|T| > |t|) for Student's T. An infinite `df` gives the normal law.
+pub fn t_two_tails(t: f64, df: f64) -> f64 {
+    if df.is_infinite() { 2.0 * normal_tail(t.abs()) } else { f_tail(t * t, 1.0, df) }
+}
+
+/// The `t` with P(|T| < t) = `level`. An infinite `df` gives the normal law.
+pub fn t_critical(level: f64, df: f64) -> f64 {
+    let mut t = -normal_quantile((1.0 - level) / 2.0);
+    if df.is_infinite() {
+        return t;
+    }
+    // The tail is convex and the normal quantile is too small, so Newton's steps rise to the root.
+    let log_peak = -log_beta(df / 2.0, 0.5) - 0.5 * df.ln();
+    for _ in 0..200 {
+        let density = (log_peak - (df + 1.0) / 2.0 * (t * t / df).ln_1p()).exp();
+        let step = (t_two_tails(t, df) - (1.0 - level)) / (2.0 * density);
+        t += step;
+        if step <= 1e-12 * t {
+            break;
+        }
+    }
+    t
+}
+
+/// log B(a, b). When one argument is large, Stirling's series avoids a difference of huge logs.
+fn log_beta(a: f64, b: f64) -> f64 {
+    let (small, large) = (a.min(b), a.max(b));
+    if large < 100.0 {
+        return lgamma(a) + lgamma(b) - lgamma(a + b);
+    }
+    let series = |x: f64| (1.0 / 12.0 - (1.0 / 360.0 - 1.0 / (1260.0 * x * x)) / (x * x)) / x;
+    let leading = small - small * (a + b).ln() - (large - 0.5) * (small / large).ln_1p();
+    lgamma(small) + leading + series(large) - series(a + b)
+}
+
+/// The regularised incomplete beta function I_x(a, b) at x = 1 / (1 + odds).
+///
+/// Taking the odds keeps both x and 1 - x accurate.
+fn incomplete_beta(a: f64, b: f64, odds: f64) -> f64 {
+    let (x, complement) = (1.0 / (1.0 + odds), odds / (1.0 + odds));
+    let log_front = -a * odds.ln_1p() - b * odds.recip().ln_1p() - log_beta(a, b);
+    if x < (a + 1.0) / (a + b + 2.0) {
+        log_front.exp() * beta_fraction(a, b, x) / a
+    } else {
+        1.0 - log_front.exp() * beta_fraction(b, a, complement) / b
+    }
+}
+
+/// The continued fraction of DLMF 8.17.22, by Lentz's method. It takes O(sqrt(max(a, b))) terms.
+fn beta_fraction(a: f64, b: f64, x: f64) -> f64 {
+    let nonzero = |value: f64| if value == 0.0 { 1e-300 } else { value };
+    let (mut value, mut upper, mut lower) = (1.0, 1.0, 0.0);
+    for m in (0..1_000_000).map(f64::from) {
+        let odd = -(a + m) * (a + b + m) / ((a + 2.0 * m) * (a + 2.0 * m + 1.0));
+        let even = (m + 1.0) * (b - m - 1.0) / ((a + 2.0 * m + 1.0) * (a + 2.0 * m + 2.0));
+        let previous = value;
+        for term in [odd * x, even * x] {
+            lower = 1.0 / nonzero(1.0 + term * lower);
+            upper = nonzero(1.0 + term / upper);
+            value *= upper * lower;
+        }
+        if (value - previous).abs() <= 1e-15 * value.abs() {
+            break;
+        }
+    }
+    1.0 / value
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::assert_close;
+
+    #[test]
+    fn f_tail_with_two_degrees_has_a_closed_form() {
+        for (f, df) in [(0.3, 7.0), (5.0, 40.0), (230.0, 1e6), (1.1, 1e6)] {
+            let exact = (-df / 2.0 * f64::ln_1p(2.0 * f / df)).exp();
+            assert_close(&[f_tail(f, 2.0, df)], &[exact], 1e-10);
+        }
+    }
+
+    #[test]
+    fn cauchy_quantile_is_a_tangent() {
+        let exact = (0.99 * std::f64::consts::FRAC_PI_2).tan();
+        assert_close(&[t_critical(0.99, 1.0)], &[exact], 1e-11);
+    }
+}

@@ -1,0 +1,27 @@
+//! The numerical core of lagwise. It knows nothing of Python, and works in `f64` alone.
+//!
+//! Three ideas carry it: [`moments`] say what the data holds, a [`process`] says what a model is,
+//! and one exact [`likelihood`] joins the two. Model families import these, never the reverse.
+
+pub mod distributions;
+pub mod error;
+pub mod exec;
+pub mod limits;
+pub mod linalg;
+pub mod random;
+pub mod rows;
+
+pub mod likelihood;
+pub mod moments;
+pub mod optimize;
+pub mod process;
+
+pub mod arima;
+pub mod correlation;
+pub mod diagnostics;
+pub mod var;
+
+#[cfg(test)]
+mod testing;
+
+pub use error::{Error, Result};

@@ -1,0 +1,31 @@
+//! Size limits. A failed allocation aborts the process, so sizes are checked before it is tried.
+
+use crate::{Error, Result};
+
+/// The most numbers in one array that the library creates: 4 GiB.
+pub const MAX_VALUES: usize = 1 << 29;
+
+/// The most columns in a regression, and the most states in a model: one dense matrix is 1.1 GB.
+pub const MAX_DIMENSION: usize = 12_000;
+
+/// The number of values in an array of this shape, or an error if that is past [`MAX_VALUES`].
+pub fn array_size(what: &str, shape: &[usize]) -> Result<usize> {
+    let size = shape.iter().fold(1usize, |size, &n| size.saturating_mul(n));
+    if size > MAX_VALUES {
+        return Err(Error::argument(format!(
+            "{what} would hold {size} numbers, past the limit of {MAX_VALUES}; ask for less"
+        )));
+    }
+    Ok(size)
+}
+
+/// Refuses a dense square problem past [`MAX_DIMENSION`].
+pub fn check_dimension(what: &str, dimension: usize) -> Result<()> {
+    if dimension > MAX_DIMENSION {
+        return Err(Error::argument(format!(
+            "{what} would have {dimension} terms, past the limit of {MAX_DIMENSION}; \
+             use fewer lags or fewer series"
+        )));
+    }
+    Ok(())
+}

@@ -1,0 +1,103 @@
+//! Factorisations and general solves.
+
+use faer::dyn_stack::{MemBuffer, MemStack};
+use faer::linalg::cholesky::llt;
+use faer::linalg::qr::no_pivoting::factor as qr;
+use faer::linalg::solvers::Solve;
+use faer::{Mat, MatMut, MatRef, Par};
+
+use super::vector::dot;
+use super::{Complex, Matrix};
+
+/// The lower-triangular `L` with `L L' = a`, or `None` if the symmetric `a` is not positive definite.
+pub fn cholesky(mut a: Matrix) -> Option<Matrix> {
+    let needed = llt::factor::cholesky_in_place_scratch::<f64>(a.rows(), Par::Seq, Default::default());
+    let mut scratch = MemBuffer::new(needed);
+    let (column_major, stack) = (a.view_mut().t().0, MemStack::new(&mut scratch));
+    llt::factor::cholesky_in_place(column_major, Default::default(), Par::Seq, stack, Default::default())
+        .ok()?;
+    a.for_each_pair(|_, upper| (upper, 0.0));
+    Some(a)
+}
+
+/// A lower-triangular `L` with `L L' = a` for a symmetric `a` that may be singular.
+///
+/// A variable that the earlier ones determine gets a column of zeros.
+pub fn semidefinite_root(a: &Matrix) -> Matrix {
+    let mut root = Matrix::zeros(a.rows(), a.rows());
+    for i in 0..a.rows() {
+        for j in 0..=i {
+            let rest = a[(i, j)] - dot(&root.row(i)[..j], root.row(j));
+            if i == j && rest > 1e-14 * a[(i, i)].abs() {
+                root[(i, i)] = rest.sqrt();
+            } else if i > j && root[(j, j)] > 0.0 {
+                root[(i, j)] = rest / root[(j, j)];
+            }
+        }
+    }
+    root
+}
+
+/// The square lower-triangular `L` with `L L' = a a'` and no negative pivot, by Householder reflections.
+///
+/// Each row of `a` is one variable. The first that the earlier ones determine gets a pivot of
+/// about zero; pivots after that one say nothing, though `L L'` still holds.
+pub fn compress(mut a: Matrix) -> Matrix {
+    let (variables, samples) = (a.rows(), a.cols());
+    let block = qr::recommended_block_size::<f64>(samples, variables);
+    let mut reflectors = Mat::zeros(block, samples.min(variables));
+    let needed = qr::qr_in_place_scratch::<f64>(samples, variables, block, Par::Seq, Default::default());
+    let mut scratch = MemBuffer::new(needed);
+    let stack = MemStack::new(&mut scratch);
+    qr::qr_in_place(a.view_mut().t().0, reflectors.as_mut(), Par::Seq, stack, Default::default());
+    let signs: Vec<f64> = a.diagonal().map(f64::signum).collect();
+    Matrix::from_fn(
+        variables,
+        variables,
+        |i, j| if j <= i && j < samples { a[(i, j)] * signs[j] } else { 0.0 },
+    )
+}
+
+/// `a^-1 rhs` by pivoted elimination, or `None` if that is not finite.
+pub fn solve(a: &Matrix, mut rhs: Matrix) -> Option<Matrix> {
+    a.view().0.partial_piv_lu().solve_in_place(rhs.view_mut().0);
+    rhs.values().iter().all(|x| x.is_finite()).then_some(rhs)
+}
+
+/// Replaces the row-major `rhs` with `a^-1 rhs`, for a row-major complex `a` of `size` rows.
+pub fn solve_complex(a: &[Complex], size: usize, rhs: &mut [Complex]) {
+    let rhs = MatMut::from_row_major_slice_mut(rhs, size, rhs.len() / size);
+    MatRef::from_row_major_slice(a, size, size).partial_piv_lu().solve_in_place(rhs);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{assert_close, normal_matrix};
+
+    #[test]
+    fn every_root_reproduces_the_gram_matrix() {
+        for (variables, samples) in [(1, 1), (5, 9), (70, 300)] {
+            let a = normal_matrix(1, variables, samples);
+            let gram = a.view().times(a.t());
+            let expected = cholesky(gram.clone()).unwrap();
+            assert_close(expected.view().gram().values(), gram.values(), 1e-13);
+            assert_close(compress(a).values(), expected.values(), 1e-12);
+            assert_close(semidefinite_root(&gram).values(), expected.values(), 1e-12);
+        }
+    }
+
+    #[test]
+    fn compression_survives_dependent_and_empty_variables() {
+        for (variables, samples) in [(6, 4), (6, 40), (90, 50), (90, 400), (200, 900)] {
+            let mut a = normal_matrix(2, variables, samples);
+            for j in 0..samples {
+                a[(2, j)] = a[(0, j)] - a[(1, j)];
+                a[(4, j)] = 0.0;
+            }
+            let root = compress(a.clone());
+            assert!(root[(2, 2)] < 1e-13);
+            assert_close(root.view().gram().values(), a.view().gram().values(), 1e-13);
+        }
+    }
+}

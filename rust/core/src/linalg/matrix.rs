@@ -1,0 +1,181 @@
+//! An owned row-major matrix.
+
+use std::ops::{Index, IndexMut, Range};
+
+use super::vector::{add_scaled, dot};
+use super::{View, ViewMut};
+
+#[derive(Debug, Clone, PartialEq, Default)]
+pub struct Matrix {
+    rows: usize,
+    cols: usize,
+    values: Vec<f64>,
+}
+
+impl Matrix {
+    pub fn from_vec(rows: usize, cols: usize, values: Vec<f64>) -> Self {
+        assert_eq!(values.len(), rows * cols);
+        Self { rows, cols, values }
+    }
+
+    pub fn zeros(rows: usize, cols: usize) -> Self {
+        Self::from_vec(rows, cols, vec![0.0; rows * cols])
+    }
+
+    pub fn from_fn(rows: usize, cols: usize, mut entry: impl FnMut(usize, usize) -> f64) -> Self {
+        let mut values = Vec::with_capacity(rows * cols);
+        for i in 0..rows {
+            values.extend((0..cols).map(|j| entry(i, j)));
+        }
+        Self::from_vec(rows, cols, values)
+    }
+
+    pub fn identity(size: usize) -> Self {
+        Self::from_fn(size, size, |i, j| f64::from(i == j))
+    }
+
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    pub fn cols(&self) -> usize {
+        self.cols
+    }
+
+    pub fn values(&self) -> &[f64] {
+        &self.values
+    }
+
+    pub fn values_mut(&mut self) -> &mut [f64] {
+        &mut self.values
+    }
+
+    pub fn into_vec(self) -> Vec<f64> {
+        self.values
+    }
+
+    #[inline]
+    pub fn row(&self, i: usize) -> &[f64] {
+        &self.values[i * self.cols..(i + 1) * self.cols]
+    }
+
+    #[inline]
+    pub fn row_mut(&mut self, i: usize) -> &mut [f64] {
+        &mut self.values[i * self.cols..(i + 1) * self.cols]
+    }
+
+    pub fn diagonal(&self) -> impl Iterator<Item = f64> {
+        (0..self.rows.min(self.cols)).map(|i| self[(i, i)])
+    }
+
+    pub fn view(&self) -> View<'_> {
+        View::new(&self.values, self.rows, self.cols)
+    }
+
+    pub fn view_mut(&mut self) -> ViewMut<'_> {
+        ViewMut::new(&mut self.values, self.rows, self.cols)
+    }
+
+    /// The transpose, borrowed.
+    pub fn t(&self) -> View<'_> {
+        self.view().t()
+    }
+
+    pub fn block(&self, rows: Range<usize>, cols: Range<usize>) -> View<'_> {
+        self.view().block(rows, cols)
+    }
+
+    pub fn block_mut(&mut self, rows: Range<usize>, cols: Range<usize>) -> ViewMut<'_> {
+        self.view_mut().block(rows, cols)
+    }
+
+    pub fn select_rows(&self, rows: &[usize]) -> Self {
+        let mut values = Vec::with_capacity(rows.len() * self.cols);
+        rows.iter().for_each(|&i| values.extend_from_slice(self.row(i)));
+        Self::from_vec(rows.len(), self.cols, values)
+    }
+
+    pub fn select(&self, rows: &[usize], cols: &[usize]) -> Self {
+        Self::from_fn(rows.len(), cols.len(), |i, j| self[(rows[i], cols[j])])
+    }
+
+    pub fn times(&self, other: &Self) -> Self {
+        self.view().times(other.view())
+    }
+
+    pub fn times_vector(&self, x: &[f64]) -> Vec<f64> {
+        (0..self.rows).map(|i| dot(self.row(i), x)).collect()
+    }
+
+    /// `self * middle * self'`.
+    pub fn sandwich(&self, middle: &Self) -> Self {
+        self.times(middle).view().times(self.t())
+    }
+
+    /// `self += weight * other`.
+    pub fn add_scaled(&mut self, weight: f64, other: &Self) {
+        assert_eq!((self.rows, self.cols), (other.rows, other.cols));
+        add_scaled(&mut self.values, weight, &other.values);
+    }
+
+    pub fn scaled(mut self, weight: f64) -> Self {
+        self.values.iter_mut().for_each(|value| *value *= weight);
+        self
+    }
+
+    /// Copies the lower triangle onto the upper one.
+    pub fn mirror_lower(&mut self) {
+        self.for_each_pair(|lower, _| (lower, lower));
+    }
+
+    /// Replaces a square matrix with its symmetric part.
+    pub fn symmetrize(&mut self) {
+        self.for_each_pair(|lower, upper| (0.5 * (lower + upper), 0.5 * (lower + upper)));
+    }
+
+    /// Maps each pair of entries `(i, j), (j, i)` with `i > j`, tile by tile for the cache's sake.
+    pub(super) fn for_each_pair(&mut self, map: impl Fn(f64, f64) -> (f64, f64)) {
+        const TILE: usize = 16;
+        for first in (0..self.rows).step_by(TILE) {
+            for i in first + 1..self.rows {
+                for j in first..i.min(first + TILE) {
+                    (self[(i, j)], self[(j, i)]) = map(self[(i, j)], self[(j, i)]);
+                }
+            }
+        }
+    }
+
+    /// `log det (L L')` for this triangular factor `L`.
+    pub fn factor_log_det(&self) -> f64 {
+        2.0 * self.diagonal().map(|pivot| pivot.abs().ln()).sum::<f64>()
+    }
+
+    /// Replaces `rhs` with `(L L')^-1 rhs` for this lower-triangular factor `L`.
+    pub fn factor_solve(&self, rhs: &mut Self) {
+        self.view().solve_lower(rhs.view_mut());
+        self.t().solve_upper(rhs.view_mut());
+    }
+
+    /// `(L L')^-1` for this lower-triangular factor `L`.
+    pub fn factor_inverse(&self) -> Self {
+        self.view().invert_lower().t().upper_gram()
+    }
+}
+
+impl Index<(usize, usize)> for Matrix {
+    type Output = f64;
+
+    #[inline(always)]
+    fn index(&self, (i, j): (usize, usize)) -> &f64 {
+        debug_assert!(j < self.cols);
+        &self.values[i * self.cols + j]
+    }
+}
+
+impl IndexMut<(usize, usize)> for Matrix {
+    #[inline(always)]
+    fn index_mut(&mut self, (i, j): (usize, usize)) -> &mut f64 {
+        debug_assert!(j < self.cols);
+        &mut self.values[i * self.cols + j]
+    }
+}

@@ -1,0 +1,64 @@
+//! Vector kernels, with the instruction set chosen at run time.
+//!
+//! A loop of many short calls should choose once, and call the `*_with` forms.
+
+use pulp::{Arch, Simd};
+
+/// Runs `work` compiled for the widest vector instructions that this machine has.
+///
+/// Only inlined code gains: mark the closure, and what it calls, `#[inline(always)]`.
+#[inline(always)]
+pub fn vectorized<T>(work: impl FnOnce() -> T) -> T {
+    Arch::new().dispatch(work)
+}
+
+/// The sum of `a[i] * b[i]` over the shorter of the two.
+#[pulp::with_simd(dot = Arch::new())]
+#[inline(always)]
+pub fn dot_with<S: Simd>(simd: S, a: &[f64], b: &[f64]) -> f64 {
+    let len = a.len().min(b.len());
+    let (a, a_rest) = S::as_simd_f64s(&a[..len]);
+    let (b, b_rest) = S::as_simd_f64s(&b[..len]);
+    let ((a_fours, a), (b_fours, b)) = (a.as_chunks::<4>(), b.as_chunks::<4>());
+    let mut sums = [simd.splat_f64s(0.0); 4];
+    for (a, b) in a_fours.iter().zip(b_fours) {
+        for i in 0..4 {
+            sums[i] = simd.mul_add_e_f64s(a[i], b[i], sums[i]);
+        }
+    }
+    let mut sum = simd.add_f64s(simd.add_f64s(sums[0], sums[1]), simd.add_f64s(sums[2], sums[3]));
+    for (&a, &b) in a.iter().zip(b) {
+        sum = simd.mul_add_e_f64s(a, b, sum);
+    }
+    let mut total = simd.reduce_sum_f64s(sum);
+    for (a, b) in a_rest.iter().zip(b_rest) {
+        total += a * b;
+    }
+    total
+}
+
+/// `y += weight * x` over the shorter of the two.
+#[pulp::with_simd(add_scaled = Arch::new())]
+#[inline(always)]
+pub fn add_scaled_with<S: Simd>(simd: S, y: &mut [f64], weight: f64, x: &[f64]) {
+    let len = x.len().min(y.len());
+    let (y, y_rest) = S::as_mut_simd_f64s(&mut y[..len]);
+    let (x, x_rest) = S::as_simd_f64s(&x[..len]);
+    let weights = simd.splat_f64s(weight);
+    for (y, &x) in y.iter_mut().zip(x) {
+        *y = simd.mul_add_e_f64s(weights, x, *y);
+    }
+    for (y, x) in y_rest.iter_mut().zip(x_rest) {
+        *y += weight * x;
+    }
+}
+
+pub fn norm(x: &[f64]) -> f64 {
+    dot(x, x).sqrt()
+}
+
+/// The power of two nearest below `size`, or 1 where there is none. Dividing by it is exact.
+pub fn power_of_two(size: f64) -> f64 {
+    const EXPONENT_BITS: u64 = 0x7ff << 52;
+    if size.is_normal() { f64::from_bits(size.to_bits() & EXPONENT_BITS) } else { 1.0 }
+}

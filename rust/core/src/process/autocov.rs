@@ -1,0 +1,105 @@
+//! Theoretical autocovariances, `gamma[h] = cov(y[t], y[t-h])`.
+//!
+//! One series costs `O((p + q)^2)` by the Levinson-Durbin recursion. Several need a Lyapunov solve.
+
+use super::{Process, not_stationary};
+use crate::linalg::vector::dot;
+use crate::linalg::{self, Matrix, ViewMut};
+use crate::{Result, limits};
+
+const SUBJECT: &str = "autocovariances";
+
+impl Process {
+    /// `nlags + 1` matrices, from lag 0.
+    pub fn autocovariances(&self, nlags: usize) -> Result<Vec<f64>> {
+        let k = self.k();
+        let size = limits::array_size("the autocovariances", &[nlags + 1, k, k])?;
+        // Past these lags, the autocovariances follow the AR recursion.
+        let known = self.ar.order().max(self.ma.order()) + 1;
+        let mut gamma = if k == 1 { self.scalar_autocov(known)? } else { self.vector_autocov(known)? };
+        gamma.resize(size, 0.0);
+        self.ar.recurse(&mut gamma, k, known)?;
+        Ok(gamma)
+    }
+
+    /// The covariance of the state `(y[t], ..., y[t-p+1], e[t], ..., e[t-q+1])`, with `p` at least 1.
+    pub fn state_covariance(&self) -> Result<Matrix> {
+        let (k, p, q) = (self.k(), self.ar.order().max(1), self.ma.order());
+        if k > 1 {
+            return self.solve_state().map(|(_, covariance)| covariance);
+        }
+        limits::check_dimension("the model's state", p + q)?;
+        let (gamma, psi, variance) = (self.autocovariances(p)?, self.psi(q)?, self.noise_cov[(0, 0)]);
+        let mut covariance = Matrix::from_fn(p + q, p + q, |i, j| match (i < p, j < p) {
+            (true, true) => gamma[i.abs_diff(j)],
+            (false, true) if i - p >= j => psi[i - p - j] * variance,
+            _ => f64::from(i == j) * variance,
+        });
+        covariance.mirror_lower();
+        Ok(covariance)
+    }
+
+    /// The pure AR part's autocovariances, smoothed by those of the MA part.
+    fn scalar_autocov(&self, count: usize) -> Result<Vec<f64>> {
+        let partials = self.ar.partial_autocorrelations().ok_or_else(|| not_stationary(SUBJECT))?;
+        let theta = [&[1.0], self.ma.values()].concat();
+        let mut pure = autocov_from_partials(&partials, self.noise_cov[(0, 0)]);
+        pure.resize(count + theta.len(), 0.0);
+        self.ar.recurse(&mut pure, 1, partials.len() + 1)?;
+
+        let mut gamma = vec![0.0; count];
+        for lag in 0..theta.len() {
+            let weight = dot(&theta, &theta[lag..]) * if lag == 0 { 0.5 } else { 1.0 };
+            for (h, gamma) in gamma.iter_mut().enumerate().filter(|_| weight != 0.0) {
+                *gamma += weight * (pure[h + lag] + pure[h.abs_diff(lag)]);
+            }
+        }
+        Ok(gamma)
+    }
+
+    fn vector_autocov(&self, count: usize) -> Result<Vec<f64>> {
+        let k = self.k();
+        let (transition, covariance) = self.solve_state()?;
+        let mut with_first = covariance.block(0..covariance.rows(), 0..k).to_matrix();
+        let mut gamma = vec![0.0; count * k * k];
+        for block in gamma.chunks_exact_mut(k * k) {
+            ViewMut::new(block, k, k).assign(with_first.block(0..k, 0..k));
+            with_first = transition.times(&with_first);
+        }
+        Ok(gamma)
+    }
+
+    /// The state's transition matrix and its stationary covariance.
+    fn solve_state(&self) -> Result<(Matrix, Matrix)> {
+        self.require_stationary(SUBJECT)?;
+        let (k, q) = (self.k(), self.ma.order());
+        let split = k * self.ar.order().max(1);
+        let size = split + k * q;
+        limits::check_dimension("the model's state", size)?;
+        let mut transition =
+            Matrix::from_fn(size, size, |i, j| f64::from(i == j + k && (i < split) == (j < split)));
+        for (offset, lags) in [(0, &self.ar), (split, &self.ma)] {
+            for index in 0..lags.order() {
+                let first = offset + index * k;
+                transition.block_mut(0..k, first..first + k).assign(lags.view(index));
+            }
+        }
+        let loading = Matrix::from_fn(size, k, |i, j| f64::from(i == j || i == split + j));
+        let covariance = linalg::lyapunov(&transition, loading.sandwich(&self.noise_cov))?;
+        Ok((transition, covariance.ok_or_else(|| not_stationary(SUBJECT))?))
+    }
+}
+
+/// Lags `0..=p` of the AR(p) with these partial autocorrelations.
+fn autocov_from_partials(partials: &[f64], noise_variance: f64) -> Vec<f64> {
+    let unexplained = |partial: f64| (1.0 - partial) * (1.0 + partial);
+    let mut variance = noise_variance / partials.iter().map(|&r| unexplained(r)).product::<f64>();
+    let (mut gamma, mut ar) = (vec![variance], Vec::with_capacity(partials.len()));
+    for &partial in partials {
+        let predicted: f64 = ar.iter().zip(gamma.iter().rev()).map(|(a, g)| a * g).sum();
+        gamma.push(predicted + partial * variance);
+        variance *= unexplained(partial);
+        super::raise_order(&mut ar, partial);
+    }
+    gamma
+}

@@ -1,0 +1,109 @@
+//! A linear process with known parameters:
+//!
+//! `y[t] = constant + sum ar[i] y[t-1-i] + e[t] + sum ma[j] e[t-1-j]`, with `cov e = noise_cov`.
+//!
+//! MA terms take a plus sign. One series is the case `k = 1`. Every fit has a `Process`, so roots,
+//! moments, responses, spectra and simulation are written here once.
+
+mod autocov;
+mod lags;
+
+pub use lags::{Lags, raise_order};
+
+use crate::linalg::{self, Complex, Matrix};
+use crate::{Error, Result, limits};
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Process {
+    pub ar: Lags,
+    pub ma: Lags,
+    pub constant: Vec<f64>,
+    pub noise_cov: Matrix,
+}
+
+impl Process {
+    pub fn k(&self) -> usize {
+        self.constant.len()
+    }
+
+    pub fn is_stationary(&self) -> Result<bool> {
+        self.ar.is_stable()
+    }
+
+    pub fn is_invertible(&self) -> Result<bool> {
+        self.ma.negated().is_stable()
+    }
+
+    /// Fails unless the process is stationary. `subject` is what the caller wanted to compute.
+    pub fn require_stationary(&self, subject: &str) -> Result<()> {
+        if self.is_stationary()? { Ok(()) } else { Err(not_stationary(subject)) }
+    }
+
+    /// The roots of `det(I - sum ar[i] z^(i+1))`, smallest modulus first.
+    pub fn roots(&self) -> Result<Vec<Complex>> {
+        self.ar.roots()
+    }
+
+    /// The roots of `det(I + sum ma[j] z^(j+1))`, smallest modulus first.
+    pub fn ma_roots(&self) -> Result<Vec<Complex>> {
+        self.ma.negated().roots()
+    }
+
+    /// `(I - sum ar[i])^-1 constant`.
+    pub fn mean(&self) -> Result<Vec<f64>> {
+        self.require_stationary("a mean")?;
+        let mut system = Matrix::identity(self.k());
+        for lag in 0..self.ar.order() {
+            linalg::vector::add_scaled(system.values_mut(), -1.0, self.ar.at(lag));
+        }
+        let scales = linalg::balance(&mut system);
+        let constant = Matrix::from_fn(self.k(), 1, |i, _| self.constant[i] / scales[i]);
+        let mean = linalg::solve(&system, constant).ok_or_else(|| not_stationary("a mean"))?;
+        Ok(mean.values().iter().zip(scales).map(|(mean, scale)| mean * scale).collect())
+    }
+
+    /// Green's function, `y[t] = sum psi[j] e[t-j]`, as `nlags + 1` matrices from `psi[0] = I`.
+    pub fn psi(&self, nlags: usize) -> Result<Vec<f64>> {
+        self.response_to(&Matrix::identity(self.k()), nlags)
+    }
+
+    /// The inverse weights, `e[t] = sum pi[j] y[t-j]`, as `nlags + 1` matrices from `pi[0] = I`.
+    pub fn pi(&self, nlags: usize) -> Result<Vec<f64>> {
+        self.dual().psi(nlags)
+    }
+
+    /// `psi[j] * impact` for `j` in `0..=steps`.
+    pub fn response_to(&self, impact: &Matrix, steps: usize) -> Result<Vec<f64>> {
+        let (k, width) = (self.k(), impact.cols());
+        let mut response = vec![0.0; limits::array_size("the weights", &[steps + 1, k, width])?];
+        let mut blocks = response.chunks_exact_mut(k * width);
+        blocks.next().expect("there is a step 0").copy_from_slice(impact.values());
+        for (block, lag) in blocks.zip(0..self.ma.order()) {
+            linalg::multiply_add(
+                linalg::ViewMut::new(block, k, width),
+                1.0,
+                self.ma.view(lag),
+                impact.view(),
+            );
+        }
+        self.ar.recurse(&mut response, width, 1)?;
+        Ok(response)
+    }
+
+    /// The process with its AR and MA polynomials exchanged.
+    pub fn dual(&self) -> Self {
+        Self {
+            ar: self.ma.negated(),
+            ma: self.ar.negated(),
+            constant: vec![0.0; self.k()],
+            noise_cov: self.noise_cov.clone(),
+        }
+    }
+}
+
+fn not_stationary(subject: &str) -> Error {
+    Error::argument(format!(
+        "the model is not stationary (an AR root lies on or inside the unit circle), and only a \
+         stationary one has {subject}; model the differences instead"
+    ))
+}
