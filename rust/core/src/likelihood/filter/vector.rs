@@ -1,0 +1,119 @@
+//! The filter kernels for several series: fixed-size loops for a few, matrix products for more.
+
+use pulp::{Arch, Simd};
+
+use crate::likelihood::Polynomial;
+use crate::linalg::vector::{add_scaled_with, dot_with, vectorized};
+use crate::linalg::{View, ViewMut, multiply_add};
+
+/// Evaluates `fixed` with the constant `K` set to a small `k`, and `general` for any other.
+macro_rules! by_size {
+    ($k:expr, $size:ident => $fixed:expr, $general:expr) => {
+        by_size!($k, $size => $fixed, $general, [2, 3, 4, 5, 6])
+    };
+    ($k:expr, $size:ident => $fixed:expr, $general:expr, [$($small:literal),*]) => {
+        match $k {
+            $($small => {
+                const $size: usize = $small;
+                vectorized(#[inline(always)] || $fixed)
+            })*
+            _ => $general,
+        }
+    };
+}
+
+pub fn add_product<const TRANSPOSED: bool>(k: usize, out: &mut [f64], weight: f64, block: &[f64], x: &[f64]) {
+    by_size!(k, K => add_product_fixed(out, columns::<K, TRANSPOSED>(weight, block), x), {
+        let (len, block) = (out.len().min(x.len()), View::new(block, k, k));
+        let (out, x) = (ViewMut::new(&mut out[..len], len / k, k), View::new(&x[..len], len / k, k));
+        multiply_add(out, weight, x, if TRANSPOSED { block } else { block.t() });
+    })
+}
+
+pub fn add_outer(k: usize, block: &mut [f64], weight: f64, left: &[f64], right: &[f64]) {
+    by_size!(k, K => add_outer_fixed::<K>(block, weight, left, right), {
+        let len = left.len().min(right.len());
+        let (left, right) = (View::new(&left[..len], len / k, k), View::new(&right[..len], len / k, k));
+        multiply_add(ViewMut::new(block, k, k), weight, left.t(), right);
+    })
+}
+
+pub fn recurse<const BACKWARD: bool>(polynomial: &Polynomial, x: &mut [f64]) {
+    by_size!(polynomial.k(), K => recurse_fixed::<K, BACKWARD>(polynomial, x), recurse_any(polynomial, x, BACKWARD))
+}
+
+/// The columns of `weight * block`, or of its transpose.
+#[inline(always)]
+fn columns<const K: usize, const TRANSPOSED: bool>(weight: f64, block: &[f64]) -> [[f64; K]; K] {
+    let entry = |i: usize, j: usize| weight * block[if TRANSPOSED { j * K + i } else { i * K + j }];
+    std::array::from_fn(|j| std::array::from_fn(|i| entry(i, j)))
+}
+
+#[inline(always)]
+fn accumulate<const K: usize>(sum: &mut [f64; K], columns: &[[f64; K]; K], x: &[f64; K]) {
+    for j in 0..K {
+        for i in 0..K {
+            sum[i] = columns[j][i].mul_add(x[j], sum[i]);
+        }
+    }
+}
+
+#[inline(always)]
+fn add_product_fixed<const K: usize>(out: &mut [f64], columns: [[f64; K]; K], x: &[f64]) {
+    for (out, x) in out.as_chunks_mut::<K>().0.iter_mut().zip(x.as_chunks::<K>().0) {
+        accumulate(out, &columns, x);
+    }
+}
+
+#[inline(always)]
+fn add_outer_fixed<const K: usize>(block: &mut [f64], weight: f64, left: &[f64], right: &[f64]) {
+    let mut sums = [[0.0; K]; K];
+    for (left, right) in left.as_chunks::<K>().0.iter().zip(right.as_chunks::<K>().0) {
+        for i in 0..K {
+            for j in 0..K {
+                sums[i][j] = left[i].mul_add(right[j], sums[i][j]);
+            }
+        }
+    }
+    block.iter_mut().zip(sums.as_flattened()).for_each(|(total, sum)| *total += weight * sum);
+}
+
+/// Lag 1 enters last and from registers, because each step waits for it.
+#[inline(always)]
+fn recurse_fixed<const K: usize, const BACKWARD: bool>(polynomial: &Polynomial, x: &mut [f64]) {
+    let mut far: Vec<_> = polynomial.terms().map(|(lag, c)| (lag, columns::<K, BACKWARD>(-1.0, c))).collect();
+    let near = if far[0].0 == 1 { far.remove(0).1 } else { [[0.0; K]; K] };
+    let rows = x.as_chunks_mut::<K>().0;
+    let (count, mut previous) = (rows.len(), [0.0; K]);
+    let at = |step: usize| if BACKWARD { count - 1 - step } else { step };
+    for step in 0..count {
+        let mut row = rows[at(step)];
+        for (lag, columns) in far.iter().take_while(|(lag, _)| *lag <= step) {
+            accumulate(&mut row, columns, &rows[at(step - lag)]);
+        }
+        accumulate(&mut row, &near, &previous);
+        (rows[at(step)], previous) = (row, row);
+    }
+}
+
+#[pulp::with_simd(recurse_any = Arch::new())]
+#[inline(always)]
+fn recurse_any_with<S: Simd>(simd: S, polynomial: &Polynomial, x: &mut [f64], backward: bool) {
+    let k = polynomial.k();
+    let count = x.len() / k;
+    for step in 0..count {
+        for (lag, block) in polynomial.terms().take_while(|(lag, _)| *lag <= step) {
+            if backward {
+                let (present, later) = x[(count - 1 - step) * k..].split_at_mut(lag * k);
+                for (row, value) in block.chunks_exact(k).zip(later) {
+                    add_scaled_with(simd, present, -*value, row);
+                }
+            } else {
+                let (earlier, present) = x[(step - lag) * k..].split_at_mut(lag * k);
+                for (row, value) in block.chunks_exact(k).zip(present) {
+                    *value -= dot_with(simd, row, earlier);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,211 @@
+//! One-step errors, forecasts and future paths, exact for the rows at hand.
+//!
+//! The sample has no regressors here: the caller takes them out of the series, and adds them back.
+
+use pulp::{Arch, Simd};
+
+use super::kalman::{Kalman, StateSpace, apply_ar_side, whole_ar};
+use super::unknowns::Unknowns;
+use super::{Model, Polynomial, Sample, Start};
+use crate::linalg::vector::{add_scaled, dot};
+use crate::linalg::{self, Matrix, View, ViewMut, multiply_add};
+use crate::{Error, Result, exec, limits, random};
+
+/// A row for each row after the start-up rows, with NaN where there is no error to give.
+#[derive(Debug, Clone)]
+pub struct Errors {
+    /// Each value less its best prediction from the earlier rows.
+    pub raw: Vec<f64>,
+    /// The same, rescaled to have the noise's covariance, which they lack at the start and after a gap.
+    pub rescaled: Vec<f64>,
+}
+
+/// The Gaussian law of the rows ahead.
+#[derive(Debug, Clone)]
+pub struct Outlook {
+    /// `steps` rows of `k`.
+    pub mean: Vec<f64>,
+    /// Infinite where the data says nothing: under seasonal differencing, a season never observed.
+    pub stderr: Vec<f64>,
+    ar: Polynomial,
+    ma: Polynomial,
+    noise_cov: Matrix,
+    state_cov: Matrix,
+    /// What each value ahead owes to the errors in the estimates of missing start-up values.
+    loadings: Matrix,
+}
+
+pub fn one_step_errors(sample: &Sample, model: &Model, start: Start) -> Result<Errors> {
+    let (kalman, k, len) = (prepared(sample, model, start)?, model.k(), sample.n * model.k());
+    let noise_root = linalg::semidefinite_root(&model.noise_cov);
+    let (mut raw, mut standard) = (Vec::new(), Vec::new());
+    for column in 0..sample.columns.len() {
+        let (mut values, mut unsettled) = (Vec::new(), Vec::new());
+        apply_ar_side(sample, model, column, &mut values, len + kalman.space.size());
+        values[..kalman.first_row() * k].fill(0.0);
+        kalman.filter(&model.ma, &mut values, |_, row| unsettled.extend_from_slice(row));
+        values.truncate(len);
+        standard.push(kalman.standardize(&values, &noise_root));
+        let rows = kalman.gains.stretches.iter().flat_map(|stretch| stretch.unsettled.clone());
+        rows.zip(unsettled.chunks_exact(k)).for_each(|(t, row)| values[t * k..][..k].copy_from_slice(row));
+        raw.push(values);
+    }
+    if sample.dummies > 0 {
+        estimate_as_rows_arrive(&mut raw, &mut standard, k, noise_root[(0, 0)])?;
+    }
+    let (mut raw, standard) = (raw.swap_remove(sample.dummies), &standard[sample.dummies]);
+    let mut rescaled = View::new(standard, sample.n, k).times(noise_root.t()).into_vec();
+    for &gap in &sample.gaps {
+        raw[gap] = f64::NAN;
+        rescaled[gap - gap % k..][..k].fill(f64::NAN);
+    }
+    Ok(Errors { raw, rescaled })
+}
+
+/// Takes the missing start-up values, as the earlier rows estimate them, out of the last columns.
+fn estimate_as_rows_arrive(
+    raw: &mut [Vec<f64>],
+    standard: &mut [Vec<f64>],
+    k: usize,
+    noise: f64,
+) -> Result<()> {
+    let last = raw.len() - 1;
+    let mut unknowns = Unknowns::new(last, noise);
+    for values in exec::chunks(0..raw[last].len(), k) {
+        for at in values.clone() {
+            let mut row = gather(raw, at, 1.0);
+            raw[last][at] = if unknowns.eliminate(&mut row) { row[last] } else { f64::NAN };
+        }
+        for at in values {
+            standard[last][at] = unknowns.absorb(&mut gather(standard, at, noise)) / noise;
+        }
+        exec::checkpoint()?;
+    }
+    Ok(())
+}
+
+/// `inputs` has a row for each step ahead, and a column for each of the model's effects.
+pub fn forecast(sample: &Sample, model: &Model, start: Start, inputs: &Matrix) -> Result<Outlook> {
+    let (k, steps) = (model.k(), inputs.rows());
+    let ahead = limits::array_size("the forecast", &[steps, k, sample.columns.len()])? / sample.columns.len();
+    let (kalman, len, ar) = (prepared(sample, model, start)?, sample.n * k, whole_ar(sample, model));
+    let noise_root = linalg::semidefinite_root(&model.noise_cov);
+    let (mut paths, mut standard) = (Vec::new(), Vec::new());
+    for column in 0..sample.columns.len() {
+        let mut values = Vec::new();
+        apply_ar_side(sample, model, column, &mut values, len + ahead.max(kalman.space.size()));
+        kalman.filter(&model.ma, &mut values, |_, _| ());
+        // The rows ahead count as gaps filled with zero, so what a fill is off by is the forecast.
+        let mut path: Vec<f64> = values[len..len + ahead].iter().map(|value| -value).collect();
+        if column == sample.dummies && inputs.cols() > 0 {
+            multiply_add(ViewMut::new(&mut path, steps, k), 1.0, inputs.view(), model.effects.t());
+        }
+        ar.divide(&mut path);
+        paths.push(path);
+        if sample.dummies > 0 {
+            standard.push(kalman.standardize(&values[..len], &noise_root));
+        }
+    }
+    let state_cov = kalman.gains.ahead;
+    let mut outlook = Outlook {
+        mean: paths[sample.dummies].clone(),
+        stderr: variances(&kalman.space, state_cov.clone(), steps)?,
+        ar,
+        ma: model.ma.clone(),
+        noise_cov: model.noise_cov.clone(),
+        state_cov,
+        loadings: Matrix::zeros(ahead, sample.dummies),
+    };
+    if sample.dummies > 0 {
+        let mut unknowns = Unknowns::new(sample.dummies, noise_root[(0, 0)]);
+        for at in 0..len {
+            unknowns.absorb(&mut gather(&standard, at, unknowns.noise));
+            exec::checkpoint()?;
+        }
+        outlook.allow_for(&unknowns, &paths);
+    }
+    outlook.stderr.iter_mut().for_each(|variance| *variance = variance.sqrt());
+    Ok(outlook)
+}
+
+impl Outlook {
+    /// Adds the missing start-up values' part to the means, and to `stderr` while it holds variances.
+    fn allow_for(&mut self, unknowns: &Unknowns, paths: &[Vec<f64>]) {
+        for at in 0..self.mean.len() {
+            let (mut row, loadings) = (gather(paths, at, 1.0), self.loadings.row_mut(at));
+            let determined = unknowns.eliminate(&mut row);
+            add_scaled(loadings, unknowns.noise, &row);
+            self.mean[at] = row[loadings.len()];
+            self.stderr[at] += if determined { dot(loadings, loadings) } else { f64::INFINITY };
+        }
+    }
+
+    /// `paths` draws of the rows ahead, one after the other. Each has its own stream of `seed`.
+    pub fn simulate(&self, paths: usize, seed: u64) -> Result<Vec<f64>> {
+        let len = self.mean.len();
+        let mut values = vec![0.0; limits::array_size("the simulated paths", &[paths, len])?];
+        let roots = [&self.state_cov, &self.noise_cov].map(linalg::semidefinite_root);
+        let per_path = 400 * (len + roots[0].rows()) + roots[0].rows() * len.min(roots[0].rows());
+        let batch = (1_000_000 / per_path).max(1);
+        let batches = values.chunks_mut(batch * len.max(1)).enumerate();
+        exec::for_each(batches, paths.saturating_mul(per_path), |(index, values)| {
+            for (offset, path) in values.chunks_exact_mut(len).enumerate() {
+                self.draw(&mut random::stream(seed, index * batch + offset), &roots, path);
+            }
+            Ok(())
+        })?;
+        Ok(values)
+    }
+
+    /// One path into a zeroed `path`. The state holds the first step's noise.
+    fn draw(&self, stream: &mut random::Stream, [state_root, noise_root]: &[Matrix; 2], path: &mut [f64]) {
+        let (k, len) = (noise_root.rows(), path.len());
+        let state = random::normals(stream, state_root.rows().min(len));
+        let start_up = random::normals(stream, self.loadings.cols());
+        let (mut noise, mut moving) = (vec![0.0; len], Vec::new());
+        let normals = random::normals(stream, len - k);
+        super::filter::add_product::<false>(k, &mut noise[k..], 1.0, noise_root.values(), &normals);
+        self.ma.multiply(&noise, &mut moving, len);
+        for i in 0..state.len() {
+            moving[i] += dot(&state_root.row(i)[..=i], &state);
+        }
+        self.ar.divide(&mut moving);
+        for (at, value) in path.iter_mut().enumerate() {
+            let from_start_up: f64 = self.loadings.row(at).iter().zip(&start_up).map(|(a, b)| a * b).sum();
+            *value = self.mean[at] + moving[at] + from_start_up;
+        }
+    }
+}
+
+#[pulp::with_simd(variances = Arch::new())]
+#[inline(always)]
+fn variances_with<S: Simd>(simd: S, space: &StateSpace, cov: Matrix, steps: usize) -> Result<Vec<f64>> {
+    let (mut next, mut cov, mut variances) = (cov.clone(), cov, Vec::with_capacity(steps * space.k()));
+    for step in 0..steps {
+        variances.extend(cov.diagonal().take(space.k()));
+        space.predict(simd, &cov, 0..space.k(), &mut next);
+        std::mem::swap(&mut cov, &mut next);
+        if step % 16 == 15 {
+            exec::checkpoint()?;
+        }
+    }
+    Ok(variances)
+}
+
+fn prepared(sample: &Sample, model: &Model, start: Start) -> Result<Kalman> {
+    assert_eq!(sample.regressors(), 0);
+    let mut kalman = Kalman::default();
+    kalman.prepare(sample, model, start)?.ok_or_else(no_likelihood)?;
+    Ok(kalman)
+}
+
+pub(super) fn no_likelihood() -> Error {
+    Error::argument(
+        "the model gives the data no likelihood; its noise covariance must be positive definite, \
+         and its coefficients of a moderate size",
+    )
+}
+
+fn gather(columns: &[Vec<f64>], at: usize, scale: f64) -> Vec<f64> {
+    columns.iter().map(|column| scale * column[at]).collect()
+}

@@ -1,0 +1,220 @@
+//! The Kalman filter, for any number of series and any gaps.
+//!
+//! The AR side is applied to the filled series beforehand, `a = ar(B) (w - mean) - effects x`, so the
+//! state tracks only what the fills are off by, and the data's level never enters. The filter then
+//! works in place: it subtracts what each value predicts from the values after it.
+
+mod adjoint;
+mod gains;
+mod state;
+
+use std::borrow::Cow;
+
+use pulp::{Arch, Simd};
+
+pub use state::StateSpace;
+
+use super::filter::{add_product, copy_padded};
+use super::{Model, Polynomial, Sample, Start, Whitened};
+use crate::linalg::vector::{add_scaled_with, dot};
+use crate::linalg::{self, Matrix, ViewMut, multiply_add};
+use crate::{Result, exec};
+use gains::{Gains, Span};
+use state::Stationary;
+
+#[derive(Default)]
+pub struct Kalman {
+    pub space: StateSpace,
+    pub gains: Gains,
+    stationary: Option<Stationary>,
+    noise_precision: Matrix,
+    first_row: usize,
+    first_scored: usize,
+    /// For each of the sample's columns, each value's error given all values before it.
+    innovations: Vec<Vec<f64>>,
+    /// The same over their covariance, and zero where a value is missing or not scored.
+    weighted: Vec<Vec<f64>>,
+}
+
+impl Kalman {
+    /// Finds the gains. Returns the log determinant of the sample's covariance and the number of
+    /// values that it covers, or `None` if the model has no likelihood.
+    pub fn prepare(&mut self, sample: &Sample, model: &Model, start: Start) -> Result<Option<(f64, usize)>> {
+        let Some(noise_root) = linalg::cholesky(model.noise_cov.clone()) else { return Ok(None) };
+        self.noise_precision = noise_root.factor_inverse();
+        self.space = StateSpace::new(&whole_ar(sample, model), &model.ma, &model.noise_cov)?;
+        let mut cov = self.space.shock_cov.clone();
+        let (held, unscored) = match start {
+            Start::Zero { held, unscored } => (held.min(sample.n), unscored.max(held).min(sample.n)),
+            Start::Stationary => {
+                self.stationary = Stationary::new(model)?;
+                let Some(Stationary { cov: stationary, .. }) = &self.stationary else { return Ok(None) };
+                cov.block_mut(0..stationary.rows(), 0..stationary.rows()).assign(stationary.view());
+                (0, 0)
+            }
+        };
+        (self.first_row, self.first_scored) = (held, unscored);
+        let span = Span { rows: held..sample.n, first_scored: unscored, gaps: &sample.gaps };
+        if !self.gains.compute(&self.space, cov, span)? {
+            return Ok(None);
+        }
+        let settled = self.settled_rows();
+        let log_det = self.gains.log_det + settled as f64 * noise_root.factor_log_det();
+        Ok(Some((log_det, self.gains.count + settled * model.k())))
+    }
+
+    pub(super) fn whiten(
+        &mut self,
+        sample: &Sample,
+        model: &Model,
+        start: Start,
+    ) -> Result<Option<Whitened>> {
+        let Some((log_det, count)) = self.prepare(sample, model, start)? else { return Ok(None) };
+        let (columns, len) = (sample.columns.len(), sample.n * model.k() + self.space.size());
+        self.innovations.resize(columns, Vec::new());
+        self.weighted.resize(columns, Vec::new());
+        let mut gram = Matrix::zeros(columns, columns);
+        for i in 0..columns {
+            let (mut values, mut weighted) =
+                (std::mem::take(&mut self.innovations[i]), std::mem::take(&mut self.weighted[i]));
+            apply_ar_side(sample, model, i, &mut values, len);
+            self.filter(&model.ma, &mut values, |_, _| ());
+            self.weigh(&values[..sample.n * model.k()], &mut weighted);
+            self.innovations[i] = values;
+            (0..=i).for_each(|j| gram[(i, j)] = dot(&weighted, &self.innovations[j]));
+            self.weighted[i] = weighted;
+            exec::checkpoint()?;
+        }
+        Ok(Some(Whitened { log_det, gram, count }))
+    }
+
+    /// Replaces the AR side of a column with its innovations, and a missing value with minus the
+    /// estimate of what its fill is off by. The rows past the sample take on the state's mean.
+    ///
+    /// `before_row` sees each unsettled row while it holds its errors given the earlier rows alone.
+    pub fn filter(&self, ma: &Polynomial, values: &mut [f64], mut before_row: impl FnMut(usize, &[f64])) {
+        let k = ma.k();
+        for stretch in &self.gains.stretches {
+            filter_unsettled(self, stretch, values, &mut before_row);
+            let (errors, later) = values[stretch.settled.start * k..].split_at_mut(stretch.settled.len() * k);
+            ma.divide(errors);
+            for (lag, block) in ma.terms() {
+                let reach = (lag * k).min(errors.len());
+                add_product::<false>(
+                    k,
+                    &mut later[lag * k - reach..],
+                    -1.0,
+                    block,
+                    &errors[errors.len() - reach..],
+                );
+            }
+        }
+    }
+
+    /// Makes `weighted` the innovations times their precision.
+    fn weigh(&self, innovations: &[f64], weighted: &mut Vec<f64>) {
+        let k = self.space.k();
+        copy_padded(weighted, &[], innovations.len());
+        for stretch in &self.gains.stretches {
+            for t in self.scored(&stretch.unsettled) {
+                for (j, precision) in self.gains.row(&self.space, stretch, t).precisions.iter().enumerate() {
+                    weighted[t * k + j] = precision * innovations[t * k + j];
+                }
+            }
+            let rows = self.scored(&stretch.settled);
+            let (values, precision) = (rows.start * k..rows.end * k, self.noise_precision.values());
+            add_product::<false>(k, &mut weighted[values.clone()], 1.0, precision, &innovations[values]);
+        }
+    }
+
+    /// The innovations made independent with unit variance, and zero where a value is missing.
+    pub fn standardize(&self, innovations: &[f64], noise_root: &Matrix) -> Vec<f64> {
+        let (k, inverse_root) = (self.space.k(), noise_root.view().invert_lower());
+        let mut standard = vec![0.0; innovations.len()];
+        for stretch in &self.gains.stretches {
+            for t in stretch.unsettled.clone() {
+                for (j, precision) in self.gains.row(&self.space, stretch, t).precisions.iter().enumerate() {
+                    standard[t * k + j] = precision.sqrt() * innovations[t * k + j];
+                }
+            }
+            let values = stretch.settled.start * k..stretch.settled.end * k;
+            add_product::<false>(
+                k,
+                &mut standard[values.clone()],
+                1.0,
+                inverse_root.values(),
+                &innovations[values],
+            );
+        }
+        standard
+    }
+
+    /// The errors of the rows before this one are held at zero.
+    pub fn first_row(&self) -> usize {
+        self.first_row
+    }
+
+    fn scored(&self, rows: &std::ops::Range<usize>) -> std::ops::Range<usize> {
+        self.first_scored.clamp(rows.start, rows.end)..rows.end
+    }
+
+    fn settled_rows(&self) -> usize {
+        self.gains.stretches.iter().map(|stretch| self.scored(&stretch.settled).len()).sum()
+    }
+}
+
+#[pulp::with_simd(filter_unsettled = Arch::new())]
+#[inline(always)]
+fn filter_unsettled_with<S: Simd>(
+    simd: S,
+    kalman: &Kalman,
+    stretch: &gains::Stretch,
+    values: &mut [f64],
+    before_row: &mut dyn FnMut(usize, &[f64]),
+) {
+    let (space, k) = (&kalman.space, kalman.space.k());
+    for t in stretch.unsettled.clone() {
+        let (row, window) = (kalman.gains.row(space, stretch, t), &mut values[t * k..]);
+        before_row(t, &window[..k]);
+        for j in row.observed() {
+            add_scaled_with(simd, window, -window[j] * row.precisions[j], row.covariance(j));
+        }
+        let (present, later) = window.split_at_mut(k);
+        for j in row.missing() {
+            add_scaled_with(simd, later, present[j], space.feedback.row(j));
+        }
+    }
+}
+
+/// `ar(B) differencing(B)`.
+pub fn whole_ar(sample: &Sample, model: &Model) -> Polynomial {
+    model.ar.times(&sample.differencing)
+}
+
+/// Makes `out` the first `len` values of the AR side of the model's equation, for one column.
+///
+/// The mean and the inputs belong to the series, which is the last column.
+pub fn apply_ar_side(sample: &Sample, model: &Model, column: usize, out: &mut Vec<f64>, len: usize) {
+    let (values, k) = (&sample.columns[column], model.k());
+    if column + 1 < sample.columns.len() {
+        return model.ar.multiply(values, out, len);
+    }
+    model.ar.multiply(&centred(values, &model.mean, len), out, len);
+    if model.effects.cols() > 0 {
+        let rows = ViewMut::new(&mut out[..sample.n * k], sample.n, k);
+        multiply_add(rows, -1.0, sample.inputs.view(), model.effects.t());
+    }
+}
+
+/// `values`, continued with zeros to `len`, less the mean.
+fn centred<'a>(values: &'a [f64], mean: &[f64], len: usize) -> Cow<'a, [f64]> {
+    if mean.is_empty() {
+        return Cow::Borrowed(values);
+    }
+    let mut centred = Vec::new();
+    copy_padded(&mut centred, values, len);
+    for row in centred.chunks_exact_mut(mean.len()) {
+        row.iter_mut().zip(mean).for_each(|(value, mean)| *value -= mean);
+    }
+    Cow::Owned(centred)
+}

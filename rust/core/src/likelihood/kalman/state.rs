@@ -1,0 +1,178 @@
+//! The state-space form, `s[t+1] = T s[t] + L e[t+1]`, and its stationary covariance.
+//!
+//! The state has `max(p, q + 1)` blocks of `k`. Block 0 is the series, and block `i` is what the
+//! rows so far add to its equation `i` steps on. `T` moves each block up and adds the AR
+//! coefficients times block 0. `L` stacks the identity and the MA coefficients.
+
+use pulp::Simd;
+
+use crate::likelihood::{Model, Polynomial};
+use crate::linalg::vector::add_scaled_with;
+use crate::linalg::{self, Matrix};
+use crate::process::Process;
+use crate::{Result, limits};
+
+#[derive(Debug, Clone, Default)]
+pub struct StateSpace {
+    /// The first `k` columns of `T`, as rows.
+    pub feedback: Matrix,
+    /// `L`, transposed.
+    pub loading: Matrix,
+    /// `L noise_cov L'`.
+    pub shock_cov: Matrix,
+}
+
+impl StateSpace {
+    pub fn new(ar: &Polynomial, ma: &Polynomial, noise_cov: &Matrix) -> Result<Self> {
+        let k = ar.k();
+        let size = k * ar.degree().max(ma.degree() + 1);
+        limits::check_dimension("the model's state", size)?;
+        let mut feedback = Matrix::zeros(k, size);
+        let mut loading = Matrix::from_fn(k, size, |i, j| f64::from(i == j));
+        for (target, polynomial, first_lag, sign) in
+            [(&mut feedback, ar, 1, -1.0), (&mut loading, ma, 0, 1.0)]
+        {
+            for (lag, block) in polynomial.terms() {
+                for (index, value) in block.iter().enumerate() {
+                    target[(index % k, (lag - first_lag) * k + index / k)] = sign * value;
+                }
+            }
+        }
+        let mut shock_cov = loading.t().times(noise_cov.times(&loading).view());
+        shock_cov.mirror_lower();
+        Ok(Self { feedback, loading, shock_cov })
+    }
+
+    pub fn k(&self) -> usize {
+        self.feedback.rows()
+    }
+
+    pub fn size(&self) -> usize {
+        self.feedback.cols()
+    }
+
+    /// Adds a gradient by `feedback` to one by the AR polynomial.
+    pub fn add_ar_gradient(by_feedback: &Matrix, by_ar: &mut Polynomial) {
+        add_unstacked(by_feedback, 1, -1.0, by_ar);
+    }
+
+    /// Adds a gradient by `shock_cov` to one by the model.
+    pub fn add_shock_gradient(&self, by_shock_cov: &Matrix, noise_cov: &Matrix, gradient: &mut Model) {
+        let half = self.loading.times(by_shock_cov);
+        gradient.noise_cov.add_scaled(1.0, &half.view().times(self.loading.t()));
+        add_unstacked(&noise_cov.times(&half), 0, 2.0, &mut gradient.ma);
+    }
+
+    /// Makes `carried` the column `j` of `T cov`, with `share` of the part that comes through block 0.
+    #[inline(always)]
+    pub fn carry<S: Simd>(&self, simd: S, column: &[f64], share: f64, carried: &mut [f64]) {
+        let (k, size) = (self.k(), self.size());
+        carried[..size - k].copy_from_slice(&column[k..]);
+        carried[size - k..].fill(0.0);
+        for (j, &value) in column[..k].iter().enumerate().filter(|(_, value)| **value != 0.0) {
+            add_scaled_with(simd, carried, share * value, self.feedback.row(j));
+        }
+    }
+
+    /// Makes `next` the covariance one step on, `T cov T' + shock_cov`.
+    ///
+    /// Of the first `k` rows of `cov`, only those in `unknown` are read; the rest are zero.
+    #[inline(always)]
+    pub fn predict<S: Simd>(
+        &self,
+        simd: S,
+        cov: &Matrix,
+        unknown: impl Iterator<Item = usize>,
+        next: &mut Matrix,
+    ) {
+        let (k, size) = (self.k(), self.size());
+        next.values_mut().copy_from_slice(self.shock_cov.values());
+        for i in 0..size - k {
+            add_scaled_with(simd, next.row_mut(i), 1.0, &cov.row(i + k)[k..]);
+        }
+        let mut carried = Vec::new();
+        for j in unknown {
+            carried.resize(size, 0.0);
+            self.carry(simd, cov.row(j), 0.5, &mut carried);
+            let feedback = self.feedback.row(j);
+            for i in 0..size {
+                add_scaled_with(simd, next.row_mut(i), carried[i], feedback);
+                add_scaled_with(simd, next.row_mut(i), feedback[i], &carried);
+            }
+        }
+    }
+
+    fn transition(&self) -> Matrix {
+        let k = self.k();
+        let entry = |i, j| if j < k { self.feedback[(j, i)] } else { f64::from(j == i + k) };
+        Matrix::from_fn(self.size(), self.size(), entry)
+    }
+}
+
+fn add_unstacked(stacked: &Matrix, first_lag: usize, weight: f64, polynomial: &mut Polynomial) {
+    let k = polynomial.k();
+    for (lag, block) in polynomial.terms_mut() {
+        for (index, value) in block.iter_mut().enumerate() {
+            *value += weight * stacked[(index % k, (lag - first_lag) * k + index / k)];
+        }
+    }
+}
+
+/// The covariance of the state of a model that has always been running.
+#[derive(Debug, Clone)]
+pub struct Stationary {
+    space: StateSpace,
+    pub cov: Matrix,
+}
+
+impl Stationary {
+    /// `None` if the model is not stationary.
+    pub fn new(model: &Model) -> Result<Option<Self>> {
+        let space = StateSpace::new(&model.ar, &model.ma, &model.noise_cov)?;
+        let cov = match model.k() {
+            1 => scalar_covariance(model, &space)?,
+            _ => linalg::lyapunov(&space.transition(), space.shock_cov.clone())?,
+        };
+        Ok(cov.map(|cov| Self { space, cov }))
+    }
+
+    /// Adds a gradient by `cov`, which may have rows to spare, to one by the model.
+    pub fn add_gradient(&self, by_cov: &Matrix, noise_cov: &Matrix, gradient: &mut Model) -> Result<()> {
+        let (k, size, transition) = (self.space.k(), self.space.size(), self.space.transition());
+        let by_cov = by_cov.block(0..size, 0..size).to_matrix();
+        let by_shock_cov = linalg::lyapunov(&transition.t().to_matrix(), by_cov)?;
+        let by_shock_cov = by_shock_cov.unwrap_or_else(|| Matrix::identity(size).scaled(f64::NAN));
+        self.space.add_shock_gradient(&by_shock_cov, noise_cov, gradient);
+        let carried = self.cov.block(0..k, 0..size).times(transition.t());
+        StateSpace::add_ar_gradient(&carried.times(&by_shock_cov).scaled(2.0), &mut gradient.ar);
+        Ok(())
+    }
+}
+
+/// For one series the autocovariances give the first row, and the rest follows in `O(size^2)`.
+fn scalar_covariance(model: &Model, space: &StateSpace) -> Result<Option<Matrix>> {
+    let (ar, ma, noise_cov) = (model.ar.to_ar(), model.ma.to_ma(), model.noise_cov.clone());
+    let (process, size) = (Process { ar, ma, constant: vec![0.0], noise_cov }, space.size());
+    let (mut cov, feedback) = (space.shock_cov.clone(), space.feedback.row(0));
+    if model.ar.degree() > 0 {
+        if !process.is_stationary()? {
+            return Ok(None);
+        }
+        let gamma = process.autocovariances(size)?;
+        // Entry `i` of the first row is gamma[i], less what the earlier entries pass on to it.
+        let mut first = Vec::new();
+        model.ar.multiply(&gamma, &mut first, size);
+        first.push(0.0);
+        for i in 0..size {
+            for j in 0..size {
+                let through_series = feedback[i] * first[j + 1] + first[i + 1] * feedback[j];
+                cov[(i, j)] += through_series + feedback[i] * gamma[0] * feedback[j];
+            }
+        }
+    }
+    for i in (1..size).rev() {
+        let (above, row) = cov.values_mut()[(i - 1) * size..].split_at_mut(size);
+        above.iter_mut().zip(&row[1..size]).for_each(|(above, entry)| *above += entry);
+    }
+    Ok(Some(cov))
+}

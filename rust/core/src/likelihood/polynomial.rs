@@ -1,0 +1,162 @@
+//! Sparse matrix lag polynomials, `I + sum c[l] B^l`.
+//!
+//! Every term takes a plus sign here, so an AR polynomial holds the negated AR coefficients.
+
+use crate::linalg::vector::add_scaled;
+use crate::process::Lags;
+
+/// A polynomial that stores only the lags that it uses. A listed lag may have the value zero.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Polynomial {
+    k: usize,
+    lags: Vec<usize>,
+    /// One row-major `k x k` block for each lag.
+    values: Vec<f64>,
+}
+
+impl Polynomial {
+    /// `lags` rise strictly, from 1 or more.
+    pub fn new(k: usize, lags: Vec<usize>, values: Vec<f64>) -> Self {
+        assert!(lags.first() != Some(&0) && lags.is_sorted_by(|a, b| a < b));
+        assert_eq!(values.len(), lags.len() * k * k);
+        Self { k, lags, values }
+    }
+
+    pub fn zeros(k: usize, lags: Vec<usize>) -> Self {
+        let values = vec![0.0; lags.len() * k * k];
+        Self::new(k, lags, values)
+    }
+
+    /// Zeros at the lags `period, 2 period, ..., order * period`.
+    pub fn spaced(k: usize, order: usize, period: usize) -> Self {
+        Self::zeros(k, (1..=order).map(|i| i * period).collect())
+    }
+
+    pub fn identity(k: usize) -> Self {
+        Self::zeros(k, Vec::new())
+    }
+
+    pub fn from_ar(ar: &Lags) -> Self {
+        Self::from_ma(&ar.negated())
+    }
+
+    pub fn from_ma(ma: &Lags) -> Self {
+        let values = ma.nonzero().flat_map(|index| ma.at(index)).copied().collect();
+        Self::new(ma.k(), ma.nonzero().map(|index| index + 1).collect(), values)
+    }
+
+    pub fn to_ar(&self) -> Lags {
+        self.to_dense(-1.0)
+    }
+
+    pub fn to_ma(&self) -> Lags {
+        self.to_dense(1.0)
+    }
+
+    fn to_dense(&self, sign: f64) -> Lags {
+        let size = self.k * self.k;
+        let mut dense = vec![0.0; self.degree() * size];
+        for (lag, block) in self.terms() {
+            add_scaled(&mut dense[(lag - 1) * size..], sign, block);
+        }
+        Lags::new(self.k, dense)
+    }
+
+    pub fn k(&self) -> usize {
+        self.k
+    }
+
+    pub fn degree(&self) -> usize {
+        self.lags.last().copied().unwrap_or(0)
+    }
+
+    pub fn lags(&self) -> &[usize] {
+        &self.lags
+    }
+
+    pub fn values(&self) -> &[f64] {
+        &self.values
+    }
+
+    pub fn values_mut(&mut self) -> &mut [f64] {
+        &mut self.values
+    }
+
+    /// Each lag with its block.
+    #[inline]
+    pub fn terms(&self) -> impl DoubleEndedIterator<Item = (usize, &[f64])> {
+        self.lags.iter().copied().zip(self.values.chunks_exact(self.k * self.k))
+    }
+
+    #[inline]
+    pub fn terms_mut(&mut self) -> impl Iterator<Item = (usize, &mut [f64])> {
+        self.lags.iter().copied().zip(self.values.chunks_exact_mut(self.k * self.k))
+    }
+
+    /// Where the block of a listed lag lies in `values`.
+    #[inline]
+    fn slot(&self, lag: usize) -> std::ops::Range<usize> {
+        let (index, size) = (self.lags.binary_search(&lag).expect("the lag is listed"), self.k * self.k);
+        index * size..(index + 1) * size
+    }
+
+    /// `self(B) right(B)`. It lists every lag that the factors' lags can reach.
+    pub fn times(&self, right: &Self) -> Self {
+        let sums = self.lags.iter().flat_map(|a| right.lags.iter().map(move |b| a + b));
+        let mut lags: Vec<usize> = sums.chain(self.lags.iter().chain(&right.lags).copied()).collect();
+        lags.sort_unstable();
+        lags.dedup();
+        let mut product = Self::zeros(self.k, lags);
+        product.set_product(self, right);
+        product
+    }
+
+    /// Recomputes a product from [`times`](Self::times) after its factors' values have changed.
+    pub fn set_product(&mut self, left: &Self, right: &Self) {
+        let k = self.k;
+        self.values.fill(0.0);
+        for (lag, block) in left.terms().chain(right.terms()) {
+            let slot = self.slot(lag);
+            self.values[slot].iter_mut().zip(block).for_each(|(sum, value)| *sum += value);
+        }
+        for (left_lag, a) in left.terms() {
+            for (right_lag, b) in right.terms() {
+                let slot = self.slot(left_lag + right_lag);
+                let sum = &mut self.values[slot];
+                for_each_triple(k, |i, j, l| sum[i * k + l] += a[i * k + j] * b[j * k + l]);
+            }
+        }
+    }
+
+    /// The chain rule. `self` is a gradient by the values of `left.times(right)`; this writes the
+    /// gradients by the values of the two factors.
+    pub fn split_gradient(&self, left: &Self, right: &Self, by_left: &mut [f64], by_right: &mut [f64]) {
+        let (k, size) = (self.k, self.k * self.k);
+        for (factor, gradient) in [(left, &mut *by_left), (right, &mut *by_right)] {
+            for (&lag, block) in factor.lags.iter().zip(gradient.chunks_exact_mut(size)) {
+                block.copy_from_slice(&self.values[self.slot(lag)]);
+            }
+        }
+        for ((left_lag, a), by_a) in left.terms().zip(by_left.chunks_exact_mut(size)) {
+            for ((right_lag, b), by_b) in right.terms().zip(by_right.chunks_exact_mut(size)) {
+                let by_sum = &self.values[self.slot(left_lag + right_lag)];
+                for_each_triple(k, |i, j, l| {
+                    by_a[i * k + j] += by_sum[i * k + l] * b[j * k + l];
+                    by_b[j * k + l] += by_sum[i * k + l] * a[i * k + j];
+                });
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn for_each_triple(k: usize, mut visit: impl FnMut(usize, usize, usize)) {
+    if k == 1 {
+        return visit(0, 0, 0);
+    }
+    for i in 0..k {
+        for j in 0..k {
+            (0..k).for_each(|l| visit(i, j, l));
+        }
+    }
+}

@@ -1,0 +1,148 @@
+//! The data as the likelihood reads it: gaps filled, differenced, and with its regressors.
+//!
+//! A gap is filled by interpolation, and what the fill is off by is an unknown that the likelihood
+//! integrates out. The fill therefore changes no result; it only keeps the numbers small.
+
+use std::borrow::Cow;
+
+use super::Polynomial;
+use crate::linalg::Matrix;
+use crate::rows::Rows;
+use crate::{Error, Result, limits};
+
+#[derive(Debug, Clone)]
+pub struct Sample {
+    pub(super) differencing: Polynomial,
+    /// The rows after the start-up rows, which the differencing uses up.
+    pub(super) n: usize,
+    /// The positions `t * k + j` of the missing values in those rows, in order.
+    pub(super) gaps: Vec<usize>,
+    /// A dummy for each missing start-up value, then the regressors, then the series; all differenced.
+    ///
+    /// Past row `n` a column holds what its last rows add to later differences, which forecasts need.
+    pub(super) columns: Vec<Vec<f64>>,
+    pub(super) dummies: usize,
+    /// What enters the equation itself, a row for each row after the start-up rows.
+    pub(super) inputs: Matrix,
+}
+
+impl Sample {
+    /// A series for a stationary model.
+    pub fn new(y: Rows) -> Result<Self> {
+        Self::differenced(y, Polynomial::identity(y.k()))
+    }
+
+    /// A series for a model of `differencing(B) y`, conditional on its first rows.
+    pub fn differenced(y: Rows, differencing: Polynomial) -> Result<Self> {
+        let (k, start_up) = (y.k(), differencing.degree());
+        let n = y.n().checked_sub(start_up).ok_or_else(|| {
+            Error::data(format!("the model needs {start_up} rows to start from, and the data has {}", y.n()))
+        })?;
+        let missing = missing_positions(y)?;
+        let dummies = missing.partition_point(|&position| position < start_up * k);
+        limits::array_size("the dummies for the gaps", &[dummies, y.n(), k])?;
+        let gaps = missing[dummies..].iter().map(|position| position - start_up * k).collect();
+        let inputs = Matrix::zeros(n, 0);
+        let mut sample = Self { differencing, n, gaps, columns: Vec::new(), dummies, inputs };
+        sample.columns = missing[..dummies].iter().map(|&position| sample.dummy(position)).collect();
+        sample.columns.push(sample.difference(&filled(y.values(), k, &missing)));
+        Ok(sample)
+    }
+
+    /// Adds a regressor `x`, so that the model describes `y - coefficient * x`.
+    ///
+    /// `x` has the shape of `y`, which is the series that this sample was made from.
+    pub fn add_regressor(&mut self, x: &[f64], y: Rows) -> Result<()> {
+        assert_eq!(x.len(), y.values().len());
+        let missing = if self.dummies + self.gaps.len() == 0 { Vec::new() } else { missing_positions(y)? };
+        let column = self.difference(&filled(x, y.k(), &missing));
+        self.columns.insert(self.columns.len() - 1, column);
+        Ok(())
+    }
+
+    /// Sets the rows `x[t]` that a model's `effects` multiply, one for each row after the start-up rows.
+    pub fn set_inputs(&mut self, inputs: Matrix) {
+        assert_eq!(inputs.rows(), self.n);
+        self.inputs = inputs;
+    }
+
+    pub fn k(&self) -> usize {
+        self.differencing.k()
+    }
+
+    /// The number of rows after the start-up rows.
+    pub fn n(&self) -> usize {
+        self.n
+    }
+
+    pub fn regressors(&self) -> usize {
+        self.columns.len() - self.dummies - 1
+    }
+
+    /// The differenced series, with its gaps filled.
+    pub fn series(&self) -> &[f64] {
+        &self.columns[self.columns.len() - 1][..self.n * self.k()]
+    }
+
+    /// The differenced regressors and then the series, for a change of basis or of units.
+    pub fn columns_mut(&mut self) -> &mut [Vec<f64>] {
+        &mut self.columns[self.dummies..]
+    }
+
+    /// The same sample with a dummy for every gap, so that no row is missing.
+    pub(super) fn with_gaps_as_dummies(&self) -> Self {
+        let offset = self.differencing.degree() * self.k();
+        let dummies = self.gaps.iter().map(|position| self.dummy(position + offset));
+        Self {
+            differencing: self.differencing.clone(),
+            n: self.n,
+            gaps: Vec::new(),
+            columns: dummies.chain(self.columns.iter().cloned()).collect(),
+            dummies: self.dummies + self.gaps.len(),
+            inputs: self.inputs.clone(),
+        }
+    }
+
+    fn dummy(&self, position: usize) -> Vec<f64> {
+        let mut indicator = vec![0.0; (self.n + self.differencing.degree()) * self.k()];
+        indicator[position] = 1.0;
+        self.difference(&indicator)
+    }
+
+    fn difference(&self, levels: &[f64]) -> Vec<f64> {
+        let (skipped, mut column) = (self.differencing.degree() * self.k(), Vec::new());
+        self.differencing.multiply(levels, &mut column, levels.len() + skipped);
+        column.drain(..skipped);
+        column
+    }
+}
+
+fn missing_positions(y: Rows) -> Result<Vec<usize>> {
+    let values = y.values();
+    if values.iter().fold(true, |finite, value| finite & value.is_finite()) {
+        return Ok(Vec::new());
+    }
+    match values.iter().position(|value| value.is_infinite()) {
+        Some(position) => Err(Error::infinite(position % y.k(), position / y.k())),
+        None => Ok((0..values.len()).filter(|&position| values[position].is_nan()).collect()),
+    }
+}
+
+/// `values` with a straight line across each run of missing positions in each of its `k` columns.
+fn filled<'a>(values: &'a [f64], k: usize, missing: &[usize]) -> Cow<'a, [f64]> {
+    if missing.is_empty() {
+        return Cow::Borrowed(values);
+    }
+    let mut values = values.to_vec();
+    missing.iter().for_each(|&position| values[position] = f64::NAN);
+    for &first in missing {
+        let run = values[first..].iter().step_by(k).take_while(|value| value.is_nan()).count();
+        let (before, after) =
+            (first.checked_sub(k).map(|at| values[at]), values.get(first + run * k).copied());
+        let (from, to) = (before.or(after).unwrap_or(0.0), after.or(before).unwrap_or(0.0));
+        for step in 0..run {
+            values[first + step * k] = from + (to - from) * ((step + 1) as f64 / (run + 1) as f64);
+        }
+    }
+    Cow::Owned(values)
+}
