@@ -58,15 +58,14 @@ fn monitor(reporter: Reporter, interruption: Rc<Cell<Option<PyErr>>>) -> exec::M
     })
 }
 
-pub fn exception(error: Error, names: Names) -> PyErr {
+fn exception(error: Error, names: Names) -> PyErr {
+    let message = error.describe(|column| {
+        let label = names.get_item(column).and_then(|name| name.repr());
+        label.map_or_else(|_| column.to_string(), |label| label.to_string())
+    });
     match error {
-        Error::Data(message) => DataError::new_err(message),
-        Error::Argument(message) => PyValueError::new_err(message),
-        Error::Cancelled => PyKeyboardInterrupt::new_err(()),
-        Error::Column { column, problem } => {
-            let label = names.get_item(column).and_then(|name| name.repr());
-            let label = label.map_or_else(|_| column.to_string(), |label| label.to_string());
-            DataError::new_err(format!("column {label} {problem}"))
-        }
+        Error::Argument(_) => PyValueError::new_err(message),
+        Error::Cancelled => PyKeyboardInterrupt::new_err(message),
+        _ => DataError::new_err(message),
     }
 }

@@ -10,6 +10,8 @@ pub enum Error {
     Data(String),
     /// The data in one column cannot. `problem` completes a sentence that starts with its label.
     Column { column: usize, problem: String },
+    /// The last of these columns is a linear combination of the others, or of its own past.
+    Collinear { columns: Vec<usize> },
     /// An argument is out of range, or asks for something that does not exist.
     Argument(String),
     /// The caller's monitor asked for the work to stop.
@@ -31,7 +33,7 @@ impl Error {
     }
 
     pub fn constant(column: usize) -> Self {
-        Self::column(column, "is constant, so it has nothing to correlate; drop it")
+        Self::column(column, "is constant, so it has no variation to analyse; drop it")
     }
 
     pub fn infinite(column: usize, row: usize) -> Self {
@@ -40,21 +42,52 @@ impl Error {
     }
 
     /// Renumbers the column, for an error that arose in a selection of the caller's columns.
-    pub fn map_column(self, renumber: impl FnOnce(usize) -> usize) -> Self {
+    pub fn map_column(self, renumber: impl Fn(usize) -> usize) -> Self {
         match self {
             Self::Column { column, problem } => Self::column(renumber(column), problem),
+            Self::Collinear { columns } => {
+                Self::Collinear { columns: columns.into_iter().map(renumber).collect() }
+            }
             other => other,
+        }
+    }
+
+    /// The message, with each column called by its `label`.
+    pub fn describe(&self, label: impl Fn(usize) -> String) -> String {
+        match self {
+            Self::Data(message) | Self::Argument(message) => message.clone(),
+            Self::Column { column, problem } => format!("column {} {problem}", label(*column)),
+            Self::Collinear { columns } => {
+                describe_collinear(columns.iter().map(|&column| label(column)).collect())
+            }
+            Self::Cancelled => "the computation was cancelled".into(),
         }
     }
 }
 
+fn describe_collinear(mut labels: Vec<String>) -> String {
+    const MOST_NAMED: usize = 6;
+    let last = labels.pop().unwrap_or_default();
+    if labels.is_empty() {
+        return format!(
+            "column {last} is an exact function of its own past (a counter, a straight line or a pure \
+             wave), so it has no noise to model; drop it"
+        );
+    }
+    if labels.len() > MOST_NAMED {
+        let more = labels.split_off(MOST_NAMED - 1).len();
+        labels.push(format!("and {more} more"));
+    }
+    format!(
+        "column {last} is an exact linear combination of {} (or of past values), so their effects \
+         cannot be told apart; drop one of them",
+        labels.join(", ")
+    )
+}
+
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Data(message) | Self::Argument(message) => f.write_str(message),
-            Self::Column { column, problem } => write!(f, "column {column} {problem}"),
-            Self::Cancelled => f.write_str("the computation was cancelled"),
-        }
+        f.write_str(&self.describe(|column| column.to_string()))
     }
 }
 

@@ -3,6 +3,7 @@
 //! Three ideas carry it: [`moments`] say what the data holds, a [`process`] says what a model is,
 //! and one exact [`likelihood`] joins the two. Model families import these, never the reverse.
 
+pub mod bands;
 pub mod distributions;
 pub mod error;
 pub mod exec;

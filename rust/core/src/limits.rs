@@ -8,6 +8,9 @@ pub const MAX_VALUES: usize = 1 << 29;
 /// The most columns in a regression, and the most states in a model: one dense matrix is 1.1 GB.
 pub const MAX_DIMENSION: usize = 12_000;
 
+/// A model's variances must be representable, so a column's spread lies in `1 / MAX_SPREAD..MAX_SPREAD`.
+pub const MAX_SPREAD: f64 = 1e140;
+
 /// The number of values in an array of this shape, or an error if that is past [`MAX_VALUES`].
 pub fn array_size(what: &str, shape: &[usize]) -> Result<usize> {
     let size = shape.iter().fold(1usize, |size, &n| size.saturating_mul(n));

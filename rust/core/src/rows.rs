@@ -1,6 +1,8 @@
-//! A borrowed table of observations.
+//! Borrowed tables of observations.
 
 use std::ops::Range;
+
+use crate::{Result, exec};
 
 /// `n` rows of `k` values, row-major. Time runs down the rows and NaN marks a missing value.
 #[derive(Debug, Clone, Copy)]
@@ -48,10 +50,111 @@ impl<'a> Rows<'a> {
         self.iter().map(move |row| row[j])
     }
 
+    /// The longest stretches of rows that have no missing value, in order.
+    pub fn complete_stretches(&self) -> Vec<Range<usize>> {
+        const PIECE: usize = 64;
+        let (mut stretches, mut start) = (Vec::new(), 0);
+        for (index, piece) in self.values.chunks(PIECE).enumerate() {
+            // A fold has no early exit, so it is vectorised.
+            if !piece.iter().fold(false, |any, value| any | value.is_nan()) {
+                continue;
+            }
+            for offset in (0..piece.len()).filter(|&offset| piece[offset].is_nan()) {
+                let row = (index * PIECE + offset) / self.k;
+                stretches.push(start..row);
+                stretches.pop_if(|stretch| stretch.start >= stretch.end);
+                start = row + 1;
+            }
+        }
+        stretches.extend((start < self.n()).then_some(start..self.n()));
+        stretches
+    }
+
     /// The rows from the first to the last that hold any observed value.
     pub fn observed_span(&self) -> Range<usize> {
         let observed = |row: &[f64]| row.iter().any(|value| !value.is_nan());
         let start = self.iter().position(observed).unwrap_or(0);
         start..self.iter().rposition(observed).map_or(0, |last| last + 1)
     }
+}
+
+/// A table in either memory order, for work that takes one column at a time.
+#[derive(Debug, Clone, Copy)]
+pub struct Columns<'a> {
+    pub values: &'a [f64],
+    pub n: usize,
+    pub k: usize,
+    pub column_major: bool,
+}
+
+impl<'a> From<Rows<'a>> for Columns<'a> {
+    fn from(rows: Rows<'a>) -> Self {
+        Self { values: rows.values, n: rows.n(), k: rows.k, column_major: false }
+    }
+}
+
+impl Columns<'_> {
+    /// Runs `task` on each column in parallel. `flops` is the rough cost of one.
+    pub fn map<T: Send>(&self, flops: usize, task: impl Fn(&[f64]) -> Result<T> + Sync) -> Result<Vec<T>> {
+        // A tile reads whole cache lines of each row, and its copy stays in the cache if it can.
+        let tile = (32_768 / self.n.max(1)).clamp(8, 32).min(self.k.div_ceil(4));
+        let tiles = exec::map(exec::chunks(0..self.k, tile), flops.saturating_mul(self.k), |tile| {
+            let copy = (!self.column_major && self.k > 1).then(|| self.gather(tile.clone()));
+            let values = copy.as_deref().unwrap_or_else(|| &self.values[tile.start * self.n..]);
+            let run = |(i, j)| task(&values[i * self.n..][..self.n]).map_err(|error| error.map_column(|_| j));
+            tile.enumerate().map(run).collect::<Result<Vec<T>>>()
+        })?;
+        Ok(tiles.into_iter().flatten().collect())
+    }
+
+    fn gather(&self, tile: Range<usize>) -> Vec<f64> {
+        let mut copy = vec![0.0; tile.len() * self.n];
+        transpose(&self.values[tile.start..], self.k, (self.n, tile.len()), &mut copy, self.n);
+        copy
+    }
+}
+
+/// `out[j * out_stride + i] = values[i * stride + j]`, a few source rows at a time for the cache's sake.
+pub fn transpose(
+    values: &[f64],
+    stride: usize,
+    (rows, cols): (usize, usize),
+    out: &mut [f64],
+    out_stride: usize,
+) {
+    const BAND: usize = 8;
+    let whole = rows - rows % BAND;
+    for first in (0..whole).step_by(BAND) {
+        let band: [&[f64]; BAND] = std::array::from_fn(|i| &values[(first + i) * stride..][..cols]);
+        for j in 0..cols {
+            out[j * out_stride + first..][..BAND].copy_from_slice(&band.map(|row| row[j]));
+        }
+    }
+    for i in whole..rows {
+        for (j, &value) in values[i * stride..][..cols].iter().enumerate() {
+            out[j * out_stride + i] = value;
+        }
+    }
+}
+
+/// Lays tables of `n` rows side by side in the row-major `out`.
+pub fn stack(parts: &[Columns], out: &mut [f64]) -> Result<()> {
+    let k: usize = parts.iter().map(|part| part.k).sum();
+    let (piece_rows, flops) = ((16_384 / k).max(16), 20 * out.len());
+    exec::for_each(out.chunks_mut(piece_rows * k).enumerate(), flops, |(index, piece)| {
+        let (first, count, mut offset) = (index * piece_rows, piece.len() / k, 0);
+        for part in parts {
+            if part.k == k && !part.column_major {
+                piece.copy_from_slice(&part.values[first * k..][..piece.len()]);
+            } else if part.column_major {
+                transpose(&part.values[first..], part.n, (part.k, count), &mut piece[offset..], k);
+            } else {
+                for (row, source) in piece.chunks_mut(k).zip(part.values[first * part.k..].chunks(part.k)) {
+                    row[offset..offset + part.k].copy_from_slice(source);
+                }
+            }
+            offset += part.k;
+        }
+        Ok(())
+    })
 }

@@ -1,1 +1,117 @@
-//! diagnostics
+//! Tests of whiteness, normality and constant variance. Each uses the observed values of data with gaps.
+
+use crate::correlation::{Missing, Sample};
+use crate::distributions::chi2_tail;
+use crate::linalg::vector::dot;
+use crate::linalg::{self, View, ViewMut};
+use crate::moments::{Design, Factor, Precision, standardize};
+use crate::rows::{Columns, Rows};
+use crate::{Error, Result};
+
+/// A statistic with a chi-squared limit.
+#[derive(Debug, Clone, Copy)]
+pub struct ChiSquared {
+    pub statistic: f64,
+    pub df: usize,
+}
+
+impl ChiSquared {
+    pub fn pvalue(&self) -> f64 {
+        chi2_tail(self.statistic, self.df as f64)
+    }
+}
+
+/// Running totals of each lag's term, for the lags that leave a degree of freedom.
+fn by_lag(terms: Vec<f64>, df_per_lag: usize, model_df: usize) -> Result<Vec<ChiSquared>> {
+    if terms.len() * df_per_lag <= model_df {
+        return Err(Error::argument(format!(
+            "{} lags leave no degrees of freedom after {model_df} estimated coefficients; use at least {} lags",
+            terms.len(),
+            model_df / df_per_lag + 1
+        )));
+    }
+    let mut statistic = 0.0;
+    let test = |(index, term): (usize, f64)| {
+        statistic += term;
+        ((index + 1) * df_per_lag).checked_sub(model_df + 1).map(|df| ChiSquared { statistic, df: df + 1 })
+    };
+    Ok(terms.into_iter().enumerate().filter_map(test).collect())
+}
+
+/// `n (n + 2) sum_h r_h^2 / pairs_h` up to each lag; the last is the test of `nlags`.
+pub fn ljung_box(y: &[f64], nlags: usize, model_df: usize) -> Result<Vec<ChiSquared>> {
+    let sample = Sample::new(Rows::single(y), Missing::Skip)?;
+    let (n, correlations) = (sample.observed() as f64, sample.correlations(nlags, false)?);
+    let terms = correlations.iter().zip(sample.pairs(nlags)?).skip(1);
+    by_lag(terms.map(|(r, pairs)| n * (n + 2.0) * r * r / pairs.max(1.0)).collect(), 1, model_df)
+}
+
+/// `n^2 sum_h tr(C_h' C_0^-1 C_h C_0^-1) / pairs_h` up to each lag, on the complete rows.
+pub fn portmanteau(y: Rows, nlags: usize, model_df: usize) -> Result<Vec<ChiSquared>> {
+    let (k, white) = (y.k(), decorrelate(y)?);
+    let sample = Sample::new(Rows::new(&white, k), Missing::Skip)?;
+    let (n, correlations) = (sample.observed() as f64, sample.correlations(nlags, false)?);
+    let first: Vec<f64> = sample.rows.column(0).collect();
+    let pairs = Sample::new(Rows::single(&first), Missing::Skip)?.pairs(nlags)?;
+    let terms = correlations.chunks(k * k).zip(pairs).skip(1);
+    by_lag(terms.map(|(r, pairs)| n * n * dot(r, r) / pairs.max(1.0)).collect(), k * k, model_df)
+}
+
+/// `n (skewness^2 + excess kurtosis^2 / 4) / 6`.
+pub fn jarque_bera(y: &[f64]) -> Result<ChiSquared> {
+    let [mut n, mut second, mut third, mut fourth] = [0.0; 4];
+    for z in standardize(Rows::single(y))?.into_iter().filter(|z| !z.is_nan()) {
+        let square = z * z;
+        (n, second, third, fourth) = (n + 1.0, second + square, third + square * z, fourth + square * square);
+    }
+    let variance = second / n;
+    let (skewness, excess) = (third / n / variance.powf(1.5), fourth / n / (variance * variance) - 3.0);
+    Ok(ChiSquared { statistic: n * (skewness * skewness + excess * excess / 4.0) / 6.0, df: 2 })
+}
+
+/// Engle's test: `nobs R^2` from regressing squared deviations on their lags.
+pub fn arch_lm(y: &[f64], nlags: usize) -> Result<ChiSquared> {
+    let mut squares = standardize(Rows::single(y))?;
+    squares.iter_mut().for_each(|z| *z *= *z);
+    let too_few = || {
+        Error::data(format!(
+            "an ARCH test with {nlags} lags needs {} rows that have all their lags; ask for fewer lags or bring more data",
+            nlags + 2
+        ))
+    };
+    if y.len() < 2 * nlags + 2 {
+        return Err(too_few());
+    }
+    let factor = Design::autoregression(Rows::single(&squares), nlags, &[])?.factor(Precision::Full)?;
+    if factor.nobs < nlags + 2 {
+        return Err(too_few());
+    }
+    let (target, variable) = (factor.lower.row(nlags), factor.variables[nlags]);
+    let total = dot(target, target);
+    // Deviations all of one size leave nothing to explain.
+    let varies = total > factor.nobs as f64 * (1e-14 * variable.magnitude).powi(2);
+    let explained = if varies { dot(&target[..nlags], target) / total } else { 0.0 };
+    Ok(ChiSquared { statistic: factor.nobs as f64 * explained, df: nlags })
+}
+
+/// The sum of a test over the decorrelated columns: its multivariate form.
+pub fn joint(y: Rows, test: impl Fn(&[f64]) -> Result<ChiSquared> + Sync) -> Result<ChiSquared> {
+    let white = decorrelate(y)?;
+    let tests = Columns::from(Rows::new(&white, y.k())).map(200 * y.n(), test)?;
+    Ok(ChiSquared {
+        statistic: tests.iter().map(|test| test.statistic).sum(),
+        df: tests.iter().map(|test| test.df).sum(),
+    })
+}
+
+/// The columns made uncorrelated by their Cholesky factor. A row with a gap is missing altogether.
+fn decorrelate(y: Rows) -> Result<Vec<f64>> {
+    let (n, k, values) = (y.n(), y.k(), standardize(y)?);
+    let factor = Factor::of_columns(Rows::new(&values, k))?;
+    factor.check_rank()?;
+    let inverse = factor.lower.view().invert_lower();
+    // A full product spreads a NaN along its row, even through the zeros of the triangle.
+    let mut white = vec![0.0; n * k];
+    linalg::multiply_add(ViewMut::new(&mut white, n, k), 1.0, View::new(&values, n, k), inverse.t());
+    Ok(white)
+}

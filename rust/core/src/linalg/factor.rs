@@ -4,10 +4,10 @@ use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::linalg::cholesky::llt;
 use faer::linalg::qr::no_pivoting::factor as qr;
 use faer::linalg::solvers::Solve;
-use faer::{Mat, MatMut, MatRef, Par};
+use faer::{Mat, Par};
 
+use super::Matrix;
 use super::vector::dot;
-use super::{Complex, Matrix};
 
 /// The lower-triangular `L` with `L L' = a`, or `None` if the symmetric `a` is not positive definite.
 pub fn cholesky(mut a: Matrix) -> Option<Matrix> {
@@ -62,12 +62,6 @@ pub fn compress(mut a: Matrix) -> Matrix {
 pub fn solve(a: &Matrix, mut rhs: Matrix) -> Option<Matrix> {
     a.view().0.partial_piv_lu().solve_in_place(rhs.view_mut().0);
     rhs.values().iter().all(|x| x.is_finite()).then_some(rhs)
-}
-
-/// Replaces the row-major `rhs` with `a^-1 rhs`, for a row-major complex `a` of `size` rows.
-pub fn solve_complex(a: &[Complex], size: usize, rhs: &mut [Complex]) {
-    let rhs = MatMut::from_row_major_slice_mut(rhs, size, rhs.len() / size);
-    MatRef::from_row_major_slice(a, size, size).partial_piv_lu().solve_in_place(rhs);
 }
 
 #[cfg(test)]

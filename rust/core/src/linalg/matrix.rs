@@ -34,6 +34,16 @@ impl Matrix {
         Self::from_fn(size, size, |i, j| f64::from(i == j))
     }
 
+    pub fn side_by_side(parts: &[View]) -> Self {
+        let rows = parts[0].rows();
+        let (mut joined, mut next) = (Self::zeros(rows, parts.iter().map(|part| part.cols()).sum()), 0);
+        for &part in parts {
+            joined.block_mut(0..rows, next..next + part.cols()).assign(part);
+            next += part.cols();
+        }
+        joined
+    }
+
     pub fn rows(&self) -> usize {
         self.rows
     }
@@ -68,6 +78,14 @@ impl Matrix {
         (0..self.rows.min(self.cols)).map(|i| self[(i, i)])
     }
 
+    pub fn column_norms(&self) -> Vec<f64> {
+        let mut squares = vec![0.0; self.cols];
+        for i in 0..self.rows {
+            squares.iter_mut().zip(self.row(i)).for_each(|(sum, value)| *sum += value * value);
+        }
+        squares.into_iter().map(f64::sqrt).collect()
+    }
+
     pub fn view(&self) -> View<'_> {
         View::new(&self.values, self.rows, self.cols)
     }
@@ -87,6 +105,20 @@ impl Matrix {
 
     pub fn block_mut(&mut self, rows: Range<usize>, cols: Range<usize>) -> ViewMut<'_> {
         self.view_mut().block(rows, cols)
+    }
+
+    /// The upper-left corner, in place.
+    pub fn into_leading(self, rows: usize, cols: usize) -> Self {
+        self.into_block(0..rows, 0..cols)
+    }
+
+    /// A block, in place.
+    pub fn into_block(mut self, rows: Range<usize>, cols: Range<usize>) -> Self {
+        for (slot, i) in rows.clone().enumerate() {
+            self.values.copy_within(i * self.cols + cols.start..i * self.cols + cols.end, slot * cols.len());
+        }
+        self.values.truncate(rows.len() * cols.len());
+        Self::from_vec(rows.len(), cols.len(), self.values)
     }
 
     pub fn select_rows(&self, rows: &[usize]) -> Self {
@@ -142,6 +174,22 @@ impl Matrix {
                     (self[(i, j)], self[(j, i)]) = map(self[(i, j)], self[(j, i)]);
                 }
             }
+        }
+    }
+
+    /// Replaces `x` with `L^-1 x`, for the leading `x.len()` rows of this lower-triangular `L`.
+    pub fn forward_substitute(&self, x: &mut [f64]) {
+        for i in 0..x.len() {
+            x[i] = (x[i] - dot(&x[..i], self.row(i))) / self[(i, i)];
+        }
+    }
+
+    /// Replaces `x` with `L'^-1 x`, for the leading `x.len()` rows of this lower-triangular `L`.
+    pub fn back_substitute(&self, x: &mut [f64]) {
+        for i in (0..x.len()).rev() {
+            let (rest, last) = x.split_at_mut(i);
+            last[0] /= self[(i, i)];
+            add_scaled(rest, -last[0], self.row(i));
         }
     }
 

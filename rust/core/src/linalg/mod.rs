@@ -1,5 +1,6 @@
 //! Dense linear algebra. This is the only module that calls faer.
 
+mod complex;
 mod eigen;
 mod factor;
 mod lyapunov;
@@ -7,8 +8,9 @@ mod matrix;
 mod product;
 pub mod vector;
 
+pub use complex::{sandwich_complex, solve_complex};
 pub use eigen::{balance, eigenvalues, symmetric_eigen};
-pub use factor::{cholesky, compress, semidefinite_root, solve, solve_complex};
+pub use factor::{cholesky, compress, semidefinite_root, solve};
 pub use lyapunov::lyapunov;
 pub use matrix::Matrix;
 pub use num_complex::Complex64 as Complex;

@@ -88,8 +88,13 @@ impl<'a> View<'a> {
     /// The inverse of this matrix's lower triangle.
     pub fn invert_lower(self) -> Matrix {
         let mut inverse = Matrix::zeros(self.rows(), self.rows());
-        faer::linalg::triangular_inverse::invert_lower_triangular(inverse.view_mut().0, self.0, Par::Seq);
+        self.invert_lower_into(inverse.view_mut());
         inverse
+    }
+
+    /// Writes the inverse of this matrix's lower triangle to the lower triangle of `out`.
+    pub fn invert_lower_into(self, out: ViewMut) {
+        faer::linalg::triangular_inverse::invert_lower_triangular(out.0, self.0, Par::Seq);
     }
 }
 

@@ -1,1 +1,20 @@
-//! moments
+//! Lag moments: what the data holds.
+//!
+//! Correlograms read [`lag_sums`]. Every regression on lagged values reads a [`Factor`], the
+//! triangular square root of a [`Design`]'s cross-products. Neither ever builds the lagged design.
+
+mod design;
+mod factor;
+mod fourier;
+mod gram;
+mod kernel;
+mod regression;
+mod scan;
+mod sums;
+mod window;
+
+pub use design::{Design, Precision, Term};
+pub use factor::{Factor, Variable};
+pub use regression::Regression;
+pub use scan::{Summary, standardize, summarize};
+pub use sums::{lag_sums, pair_counts};

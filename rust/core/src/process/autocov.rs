@@ -2,10 +2,10 @@
 //!
 //! One series costs `O((p + q)^2)` by the Levinson-Durbin recursion. Several need a Lyapunov solve.
 
-use super::{Process, not_stationary};
+use super::{Process, block_levinson, not_stationary};
 use crate::linalg::vector::dot;
-use crate::linalg::{self, Matrix, ViewMut};
-use crate::{Result, limits};
+use crate::linalg::{self, Matrix, View, ViewMut};
+use crate::{Error, Result, limits};
 
 const SUBJECT: &str = "autocovariances";
 
@@ -20,6 +20,47 @@ impl Process {
         gamma.resize(size, 0.0);
         self.ar.recurse(&mut gamma, k, known)?;
         Ok(gamma)
+    }
+
+    pub fn autocorrelations(&self, nlags: usize) -> Result<Vec<f64>> {
+        self.noise_root()?;
+        Ok(correlations(self.autocovariances(nlags)?, self.k()))
+    }
+
+    /// The last coefficient of the best linear predictor of each order.
+    pub fn partial_autocorrelations(&self, nlags: usize) -> Result<Vec<f64>> {
+        self.noise_root()?;
+        Ok(block_levinson(&self.autocovariances(nlags)?, self.k())?.partials)
+    }
+
+    /// The autocorrelations that belong to the inverse of the spectrum.
+    pub fn inverse_autocorrelations(&self, nlags: usize) -> Result<Vec<f64>> {
+        if !self.is_invertible()? {
+            return Err(Error::argument(
+                "the model is not invertible (an MA root lies on or inside the unit circle), so it has no \
+                 inverse autocorrelations; replace each root inside the circle with its reciprocal",
+            ));
+        }
+        let k = self.k();
+        if k == 1 {
+            return self.dual().autocorrelations(nlags);
+        }
+        // Matrices do not commute, so sum `pi[j]' noise_cov^-1 pi[j + h]` until the weights have died away.
+        let (root, mut terms) = (self.noise_root()?, 64 + 2 * self.ar.order().max(self.ma.order()));
+        loop {
+            let mut pi = self.pi(terms + nlags)?;
+            pi.chunks_mut(k * k).for_each(|block| root.view().solve_lower(ViewMut::new(block, k, k)));
+            let weights = |lags: std::ops::Range<usize>| {
+                View::new(&pi[lags.start * k * k..lags.end * k * k], lags.len() * k, k)
+            };
+            let [all, late] = [0, terms / 2].map(|first| weights(first..terms).to_matrix().column_norms());
+            if late.iter().zip(&all).all(|(late, all)| *late <= 1e-12 * all) {
+                let sums =
+                    (0..=nlags).flat_map(|h| weights(0..terms).t().times(weights(h..terms + h)).into_vec());
+                return Ok(correlations(sums.collect(), k));
+            }
+            terms *= 2;
+        }
     }
 
     /// The covariance of the state `(y[t], ..., y[t-p+1], e[t], ..., e[t-q+1])`, with `p` at least 1.
@@ -88,6 +129,21 @@ impl Process {
         let covariance = linalg::lyapunov(&transition, loading.sandwich(&self.noise_cov))?;
         Ok((transition, covariance.ok_or_else(|| not_stationary(SUBJECT))?))
     }
+}
+
+/// Scales autocovariance matrices by the standard deviations at lag 0.
+pub fn correlations(mut covariances: Vec<f64>, k: usize) -> Vec<f64> {
+    if k == 1 {
+        let variance = covariances[0];
+        covariances.iter_mut().for_each(|value| *value /= variance);
+        return covariances;
+    }
+    let deviations: Vec<f64> = (0..k).map(|i| covariances[i * k + i].sqrt()).collect();
+    for (row, own) in covariances.chunks_mut(k).zip(deviations.iter().cycle()) {
+        row.iter_mut().zip(&deviations).for_each(|(value, other)| *value /= own * other);
+    }
+    (0..k).for_each(|i| covariances[i * k + i] = 1.0);
+    covariances
 }
 
 /// Lags `0..=p` of the AR(p) with these partial autocorrelations.

@@ -7,8 +7,15 @@
 
 mod autocov;
 mod lags;
+mod levinson;
+mod responses;
+mod simulate;
+mod spectrum;
 
+pub use autocov::correlations;
 pub use lags::{Lags, raise_order};
+pub use levinson::{Predictor, block_levinson, levinson};
+pub use responses::{Response, Shock};
 
 use crate::linalg::{self, Complex, Matrix};
 use crate::{Error, Result, limits};
@@ -37,6 +44,15 @@ impl Process {
     /// Fails unless the process is stationary. `subject` is what the caller wanted to compute.
     pub fn require_stationary(&self, subject: &str) -> Result<()> {
         if self.is_stationary()? { Ok(()) } else { Err(not_stationary(subject)) }
+    }
+
+    /// The Cholesky factor of the noise covariance, for what needs every shock to exist.
+    pub fn noise_root(&self) -> Result<Matrix> {
+        linalg::cholesky(self.noise_cov.clone()).ok_or_else(|| {
+            Error::argument(
+                "the noise covariance is singular; drop the series that have no noise of their own",
+            )
+        })
     }
 
     /// The roots of `det(I - sum ar[i] z^(i+1))`, smallest modulus first.
@@ -87,6 +103,7 @@ impl Process {
             );
         }
         self.ar.recurse(&mut response, width, 1)?;
+        require_finite(&response)?;
         Ok(response)
     }
 
@@ -105,5 +122,15 @@ fn not_stationary(subject: &str) -> Error {
     Error::argument(format!(
         "the model is not stationary (an AR root lies on or inside the unit circle), and only a \
          stationary one has {subject}; model the differences instead"
+    ))
+}
+
+/// Fails if an explosive recursion has overflowed.
+pub fn require_finite(values: &[f64]) -> Result<()> {
+    if values.iter().fold(true, |finite, value| finite & value.is_finite()) {
+        return Ok(());
+    }
+    Err(Error::argument(
+        "the model is explosive, and its values overflow this far ahead; ask for fewer steps",
     ))
 }

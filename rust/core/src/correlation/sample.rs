@@ -1,0 +1,129 @@
+//! Sample autocovariances and autocorrelations, of one series or several together.
+
+use crate::linalg::vector::dot;
+use crate::moments::{Summary, lag_sums, pair_counts, summarize};
+use crate::process::{Lags, Process, block_levinson, correlations};
+use crate::rows::Rows;
+use crate::{Error, Result};
+
+/// What to do about missing values between the first and last complete row.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Missing {
+    Raise,
+    /// Sum the observed pairs, and divide by the number of observed values.
+    Skip,
+}
+
+/// Data that has been checked for a correlogram.
+pub struct Sample<'a> {
+    pub rows: Rows<'a>,
+    summaries: Vec<Summary>,
+}
+
+impl<'a> Sample<'a> {
+    pub fn new(rows: Rows<'a>, missing: Missing) -> Result<Self> {
+        let sample = Self { rows, summaries: summarize(rows)? };
+        if sample.is_complete() || missing == Missing::Skip {
+            return Ok(sample);
+        }
+        match &rows.complete_stretches()[..] {
+            [only] => Self::new(rows.slice(only.clone()), missing),
+            [] => Err(Error::data(
+                "no row has a value in every column; pass missing=\"skip\" to use the observed pairs",
+            )),
+            [first, ..] => Err(Error::column(
+                rows.row(first.end).iter().position(|value| value.is_nan()).unwrap_or(0),
+                format!(
+                    "has a gap at row {}; fill it, or pass missing=\"skip\" to use the observed pairs",
+                    first.end
+                ),
+            )),
+        }
+    }
+
+    pub fn is_complete(&self) -> bool {
+        self.observed() == self.rows.n()
+    }
+
+    /// The number of observed values in the column that has fewest.
+    pub fn observed(&self) -> usize {
+        self.summaries.iter().map(|summary| summary.observed).min().unwrap_or(0)
+    }
+
+    /// `min(10 log10 n, n - 1)`, floored.
+    pub fn default_lags(n: usize) -> usize {
+        ((10.0 * (n as f64).log10()) as usize).min(n.saturating_sub(1))
+    }
+
+    /// The number of observed pairs behind each autocovariance.
+    pub fn pairs(&self, nlags: usize) -> Result<Vec<f64>> {
+        let (n, k) = (self.rows.n(), self.rows.k());
+        if !self.is_complete() {
+            return pair_counts(self.rows, nlags);
+        }
+        Ok((0..=nlags).flat_map(|lag| std::iter::repeat_n((n - lag) as f64, k * k)).collect())
+    }
+
+    /// Autocovariances in the data's units. `adjusted` divides each by its own number of pairs.
+    pub fn covariances(&self, nlags: usize, adjusted: bool) -> Result<Vec<f64>> {
+        self.summaries.iter().enumerate().try_for_each(|(column, summary)| summary.check_range(column))?;
+        let gains = self.outer(|a, b| a.gain() * b.gain());
+        let mut covariances = self.standardized(nlags, adjusted)?;
+        covariances.iter_mut().zip(gains.iter().cycle()).for_each(|(value, gain)| *value /= gain);
+        Ok(covariances)
+    }
+
+    pub fn correlations(&self, nlags: usize, adjusted: bool) -> Result<Vec<f64>> {
+        // One series' divisor cancels.
+        let plain = self.rows.k() == 1 && !adjusted;
+        let covariances = if plain { self.sums(nlags)? } else { self.standardized(nlags, adjusted)? };
+        self.require_variation()?;
+        Ok(correlations(covariances, self.rows.k()))
+    }
+
+    pub fn require_lags(&self, nlags: usize) -> Result<()> {
+        let n = if self.is_complete() { self.rows.n() } else { self.rows.observed_span().len() };
+        if nlags >= n {
+            return Err(Error::data(format!(
+                "{nlags} lags need more than {nlags} rows, and there are {n}; ask for fewer lags or bring more data"
+            )));
+        }
+        Ok(())
+    }
+
+    fn require_variation(&self) -> Result<()> {
+        let constant = self.summaries.iter().position(|summary| summary.spread == 0.0);
+        constant.map_or(Ok(()), |column| Err(Error::constant(column)))
+    }
+
+    fn sums(&self, nlags: usize) -> Result<Vec<f64>> {
+        self.require_lags(nlags)?;
+        lag_sums(self.rows, &self.summaries, nlags)
+    }
+
+    /// Autocovariances of the columns times their gains.
+    fn standardized(&self, nlags: usize, adjusted: bool) -> Result<Vec<f64>> {
+        let mut sums = self.sums(nlags)?;
+        // The geometric mean of two columns' counts keeps the sequence positive definite.
+        let counts = |a: &Summary, b: &Summary| (a.observed as f64 * b.observed as f64).sqrt();
+        let divisors = if adjusted { self.pairs(nlags)? } else { self.outer(counts) };
+        sums.iter_mut().zip(divisors.iter().cycle()).for_each(|(sum, divisor)| *sum /= divisor.max(1.0));
+        Ok(sums)
+    }
+
+    fn outer(&self, entry: impl Fn(&Summary, &Summary) -> f64) -> Vec<f64> {
+        self.summaries.iter().flat_map(|a| self.summaries.iter().map(|b| entry(a, b))).collect()
+    }
+}
+
+/// The autoregression whose mean and first `lags` autocovariances are the sample's.
+pub fn yule_walker(sample: &Sample, lags: usize) -> Result<Process> {
+    let k = sample.rows.k();
+    let covariances = sample.covariances(lags, false)?;
+    sample.require_variation()?;
+    let solution = block_levinson(&covariances, k)?;
+    let means: Vec<f64> = sample.summaries.iter().map(|summary| summary.mean).collect();
+    let explained = |i: usize| (0..lags).map(|lag| dot(&solution.ar.at(lag)[i * k..], &means)).sum::<f64>();
+    let constant = (0..k).map(|i| means[i] - explained(i)).collect();
+    Ok(Process { ar: solution.ar, ma: Lags::empty(k), constant, noise_cov: solution.noise_cov })
+}

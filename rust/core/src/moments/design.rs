@@ -1,0 +1,155 @@
+//! A lagged design, described and never built.
+
+use std::ops::Range;
+
+use super::gram::{Lagged, Problem};
+use super::window::Window;
+use super::{Factor, Summary, Variable, summarize};
+use crate::linalg::vector::norm;
+use crate::rows::Rows;
+use crate::{Result, limits};
+
+/// Every column of one source, `lag` rows back.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Term {
+    pub source: usize,
+    pub lag: usize,
+}
+
+/// How many digits a factor must keep.
+#[derive(Debug, Clone, Copy)]
+pub enum Precision {
+    /// About nine.
+    Full,
+    /// About five: enough for one draw of a simulation.
+    Rough,
+}
+
+/// Variables made of lagged columns. Errors number the columns across the sources, in order.
+#[derive(Debug, Clone)]
+pub struct Design<'a> {
+    /// Tables with the same number of rows.
+    pub sources: Vec<Rows<'a>>,
+    /// The variables, in order. Put the regressors first and what they explain last.
+    pub terms: Vec<Term>,
+    /// The rows at which a new trial starts, after the first. No lag crosses one.
+    pub trial_starts: &'a [usize],
+}
+
+impl<'a> Design<'a> {
+    /// Lags `1..=lags` of `y`, then `y` itself.
+    pub fn autoregression(y: Rows<'a>, lags: usize, trial_starts: &'a [usize]) -> Result<Self> {
+        limits::check_dimension("the regression", y.k().saturating_mul(lags))?;
+        let terms = (1..=lags).chain([0]).map(|lag| Term { source: 0, lag }).collect();
+        Ok(Self { sources: vec![y], terms, trial_starts })
+    }
+
+    pub fn max_lag(&self) -> usize {
+        self.terms.iter().map(|term| term.lag).max().unwrap_or(0)
+    }
+
+    /// The stretches of rows `t` at which every variable is observed, within one trial.
+    pub fn runs(&self) -> Vec<Range<usize>> {
+        self.runs_given(|_| true)
+    }
+
+    fn runs_given(&self, may_have_gaps: impl Fn(usize) -> bool) -> Vec<Range<usize>> {
+        let (n, max_lag) = (self.sources[0].n(), self.max_lag());
+        let starts = std::iter::once(&0).chain(self.trial_starts);
+        let trials = starts.zip(self.trial_starts.iter().chain([&n]));
+        let mut runs: Vec<_> =
+            trials.map(|(&start, &end)| start + max_lag..end).filter(|run| !run.is_empty()).collect();
+        for source in (0..self.sources.len()).filter(|&source| may_have_gaps(source)) {
+            let stretches = self.sources[source].complete_stretches();
+            for term in self.terms.iter().filter(|term| term.source == source) {
+                runs =
+                    intersect(&runs, stretches.iter().map(|rows| rows.start + term.lag..rows.end + term.lag));
+            }
+        }
+        runs
+    }
+
+    /// The factor of the variables over all usable rows. It may be singular: see [`Factor::check_rank`].
+    pub fn factor(&self, precision: Precision) -> Result<Factor> {
+        let summaries = self.summaries()?;
+        let has_gaps = |source: usize| {
+            summaries[self.columns_of(source)].iter().any(|s| s.observed < self.sources[0].n())
+        };
+        let runs = self.runs_given(has_gaps);
+        let (k, lags) = (summaries.len(), self.max_lag());
+        limits::check_dimension("the regression", k.saturating_mul(lags + 1))?;
+
+        let shifts = summaries.iter().map(|summary| summary.mean).collect();
+        let lagged = |term: &Term| {
+            let lag = term.lag;
+            self.columns_of(term.source).map(move |column| Lagged { column, lag })
+        };
+        let columns = self.terms.iter().flat_map(lagged).collect();
+        let problem =
+            Problem { window: Window::new(&self.sources, shifts, vec![1.0; k]), runs: &runs, columns, lags };
+        let lower = problem.factor(match precision {
+            Precision::Full => 1e7,
+            Precision::Rough => 1e11,
+        })?;
+
+        // The constant comes first, so its column of the factor holds the means, and the rest is centred.
+        let nobs = runs.iter().map(Range::len).sum::<usize>();
+        let (root_n, epsilons) = ((nobs.max(1) as f64).sqrt(), self.epsilons());
+        let variable = |(i, at): (usize, &Lagged)| {
+            let shift = summaries[at.column].mean;
+            let magnitude = shift.abs() + norm(lower.row(i + 1)) / root_n;
+            Variable {
+                column: at.column,
+                mean: shift + lower[(i + 1, 0)] / root_n,
+                magnitude,
+                epsilon: epsilons[at.column],
+            }
+        };
+        let variables: Vec<Variable> = problem.columns.iter().enumerate().map(variable).collect();
+        let centred = 1..variables.len() + 1;
+        Ok(Factor { nobs, has_constant: true, lower: lower.into_block(centred.clone(), centred), variables })
+    }
+
+    /// The variables' values at row `t`.
+    pub fn row(&self, t: usize) -> Vec<f64> {
+        self.terms.iter().flat_map(|term| self.sources[term.source].row(t - term.lag)).copied().collect()
+    }
+
+    fn columns_of(&self, source: usize) -> Range<usize> {
+        let first = self.sources[..source].iter().map(Rows::k).sum();
+        first..first + self.sources[source].k()
+    }
+
+    fn summaries(&self) -> Result<Vec<Summary>> {
+        let mut summaries = Vec::new();
+        for &source in &self.sources {
+            summaries.extend(summarize(source).map_err(|error| error.map_column(|j| summaries.len() + j))?);
+        }
+        summaries.iter().enumerate().try_for_each(|(column, summary)| summary.check_range(column))?;
+        Ok(summaries)
+    }
+
+    /// Each column's relative rounding error: single precision's, if a sample of its fractions fits in that.
+    fn epsilons(&self) -> Vec<f64> {
+        let epsilon = |rows: &Rows, j: usize| {
+            let sample =
+                || (0..rows.n()).step_by(rows.n() / 32 + 1).map(|t| rows.row(t)[j]).filter(|x| !x.is_nan());
+            let single = sample().all(|x| f64::from(x as f32) == x) && sample().any(|x| x.fract() != 0.0);
+            if single { f64::from(f32::EPSILON) } else { f64::EPSILON }
+        };
+        self.sources.iter().flat_map(|rows| (0..rows.k()).map(move |j| epsilon(rows, j))).collect()
+    }
+}
+
+/// The rows in both of two ordered lists of disjoint ranges.
+fn intersect(runs: &[Range<usize>], others: impl Iterator<Item = Range<usize>>) -> Vec<Range<usize>> {
+    let (mut both, mut first) = (Vec::new(), 0);
+    for other in others {
+        while runs.get(first).is_some_and(|run| run.end <= other.start) {
+            first += 1;
+        }
+        let overlapping = runs[first..].iter().take_while(|run| run.start < other.end);
+        both.extend(overlapping.map(|run| run.start.max(other.start)..run.end.min(other.end)));
+    }
+    both
+}

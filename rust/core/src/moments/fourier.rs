@@ -1,0 +1,111 @@
+//! The lag-moment kernel for long lags: blocked FFTs, in `O(n k (k + log p))`.
+//!
+//! Each block of target rows is correlated with itself and the `p` rows before it. The cross-spectra
+//! of all blocks add up, and are transformed back once.
+
+use std::cell::RefCell;
+use std::ops::Range;
+
+use realfft::{RealFftPlanner, RealToComplex};
+
+use super::window::Window;
+use crate::linalg::vector::vectorized;
+use crate::linalg::{Complex, Matrix};
+use crate::{Result, exec};
+
+thread_local! {
+    static PLANNER: RefCell<RealFftPlanner<f64>> = RefCell::new(RealFftPlanner::new());
+}
+
+fn transform_size(n: usize, lags: usize) -> usize {
+    (4 * lags).max(1024).min(n + lags).max(2).next_power_of_two()
+}
+
+/// The rough cost, in the direct kernel's operations.
+fn flops(n: usize, k: usize, lags: usize) -> usize {
+    let size = transform_size(n, lags);
+    n.div_ceil(size - lags) * size * k * (150 + 15 * k) + size * k * k * 100
+}
+
+/// Whether this kernel is faster than the direct one, and its spectra are of modest size.
+pub(super) fn pays(n: usize, k: usize, lags: usize) -> bool {
+    let modest = k <= 2 || k * k * transform_size(n, lags) <= 1 << 22;
+    lags >= 16 && modest && flops(n, k, lags) < 2 * n * k * k * lags
+}
+
+/// What the direct kernel returns for the target rows `0..n`.
+pub(super) fn products(window: &Window, n: usize, lags: usize) -> Result<Matrix> {
+    let (k, size) = (window.width(), transform_size(n, lags));
+    let (forward, inverse) =
+        PLANNER.with_borrow_mut(|plans| (plans.plan_fft_forward(size), plans.plan_fft_inverse(size)));
+    let blocks: Vec<_> = exec::chunks(0..n, size - lags).collect();
+    let groups = blocks.chunks(blocks.len().div_ceil(8).max(2));
+    let mut parts =
+        exec::map(groups, flops(n, k, lags), |blocks| cross_spectra(window, blocks, lags, &*forward))?;
+    let mut total = parts.remove(0);
+    for part in parts {
+        total.iter_mut().zip(part).for_each(|(total, part)| *total += part);
+    }
+
+    let (mut cross, mut sums) = (Matrix::zeros(k, k * (lags + 1)), inverse.make_output_vec());
+    for (pair, spectrum) in total.chunks_mut(size / 2 + 1).enumerate() {
+        (spectrum[0].im, spectrum[size / 2].im) = (0.0, 0.0);
+        inverse.process(spectrum, &mut sums).expect("the buffers fit the plan");
+        for lag in 0..=lags {
+            cross[(pair / k, (lags - lag) * k + pair % k)] = sums[lag] / size as f64;
+        }
+    }
+    Ok(cross)
+}
+
+/// The sum over blocks of `targets_i(f) conj(window_j(f))`, as `[i][j][f]`.
+fn cross_spectra(
+    window: &Window,
+    blocks: &[Range<usize>],
+    lags: usize,
+    plan: &dyn RealToComplex<f64>,
+) -> Result<Vec<Complex>> {
+    let (k, bins) = (window.width(), plan.complex_len());
+    let zeros = |count| vec![Complex::default(); count * bins];
+    let (mut sums, mut windows, mut targets) = (zeros(k * k), zeros(k), zeros(1));
+    let (mut rows, mut input, mut scratch) = (Vec::new(), plan.make_input_vec(), plan.make_scratch_vec());
+    for block in blocks {
+        exec::checkpoint()?;
+        window.load(block.clone(), lags, &mut rows);
+        let mut transform = |column: usize, first_row: usize, out: &mut [Complex]| {
+            input.fill(0.0);
+            let values = rows[first_row * k..].chunks_exact(k).map(|row| row[column]);
+            input[first_row..].iter_mut().zip(values).for_each(|(slot, value)| *slot = value);
+            plan.process_with_scratch(&mut input, out, &mut scratch).expect("the buffers fit the plan");
+        };
+        windows.chunks_mut(bins).enumerate().for_each(|(j, out)| transform(j, 0, out));
+        for (i, sums) in sums.chunks_mut(k * bins).enumerate() {
+            transform(i, lags, &mut targets);
+            for (sums, window) in sums.chunks_mut(bins).zip(windows.chunks(bins)) {
+                vectorized(|| {
+                    sums.iter_mut().zip(&targets).zip(window).for_each(|((sum, a), b)| *sum += a * b.conj())
+                });
+            }
+        }
+    }
+    Ok(sums)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::rows::Rows;
+    use crate::testing::{assert_close, normals};
+
+    #[test]
+    fn matches_the_direct_kernel() {
+        for (n, k, lags) in [(1, 1, 0), (50, 1, 49), (5000, 1, 300), (3001, 3, 40), (9000, 2, 1500)] {
+            let values = normals(3, n * k);
+            let rows = [Rows::new(&values, k)];
+            let window = Window::new(&rows, vec![0.1; k], vec![2.0; k]);
+            let direct =
+                super::super::kernel::products(&window, std::slice::from_ref(&(0..n)), lags, false).unwrap();
+            assert_close(products(&window, n, lags).unwrap().values(), direct.cross.values(), 1e-13);
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! The Levinson-Durbin recursion: from autocovariances to the best linear predictor of each order.
+//!
+//! One series costs `2 p^2` operations. Several use Whittle's block form, at `4 p^2 k^3`.
+
+use pulp::{Arch, Simd};
+
+use super::{Lags, raise_order};
+use crate::linalg::vector::dot_with;
+use crate::linalg::{self, Matrix, View};
+use crate::{Error, Result, exec};
+
+pub struct Predictor {
+    pub ar: Lags,
+    /// The last coefficient of each order from 0, where it is the identity.
+    pub partials: Vec<f64>,
+    pub noise_cov: Matrix,
+}
+
+fn not_positive_definite(order: usize) -> Error {
+    Error::data(format!(
+        "the autocovariances up to lag {order} are not positive definite: a series is constant or an exact \
+         combination of the others and the past, or there are too few rows; drop it or ask for fewer lags"
+    ))
+}
+
+/// The predictor of order `acov.len() - 1` for one series.
+#[pulp::with_simd(levinson = Arch::new())]
+#[inline(always)]
+pub fn levinson_with<S: Simd>(simd: S, acov: &[f64]) -> Result<Predictor> {
+    let order = acov.len() - 1;
+    let reversed: Vec<f64> = acov.iter().rev().copied().collect();
+    let (mut ar, mut partials) = (Vec::with_capacity(order), Vec::with_capacity(order + 1));
+    let mut variance = acov[0];
+    partials.push(1.0);
+    for known in 0..order {
+        if known % 1024 == 1023 {
+            exec::checkpoint()?;
+        }
+        if variance <= 0.0 {
+            return Err(not_positive_definite(known));
+        }
+        let partial = (acov[known + 1] - dot_with(simd, &ar, &reversed[order - known..])) / variance;
+        variance *= (1.0 - partial) * (1.0 + partial);
+        raise_order(&mut ar, partial);
+        partials.push(partial);
+    }
+    if variance < 0.0 {
+        return Err(not_positive_definite(order));
+    }
+    Ok(Predictor { ar: Lags::new(1, ar), partials, noise_cov: Matrix::from_vec(1, 1, vec![variance]) })
+}
+
+/// The predictor from `p + 1` autocovariance matrices of `k` series.
+pub fn block_levinson(acov: &[f64], k: usize) -> Result<Predictor> {
+    if k == 1 {
+        return levinson(acov);
+    }
+    let order = acov.len() / (k * k) - 1;
+    let reversed: Vec<f64> = acov.chunks(k * k).rev().flatten().copied().collect();
+    let reversed = View::new(&reversed, (order + 1) * k, k);
+    let lag = |h: usize| View::new(&acov[h * k * k..][..k * k], k, k).to_matrix();
+    // Both predictors read the same rows, newest first: one predicts the row after, one the row before.
+    let (mut forward, mut backward) = (Matrix::zeros(k, 0), Matrix::zeros(k, 0));
+    let (mut forward_cov, mut backward_cov) = (lag(0), lag(0));
+    let mut partials = Matrix::identity(k).into_vec();
+    for known in 0..order {
+        exec::checkpoint()?;
+        let mut missed = lag(known + 1);
+        linalg::multiply_add(
+            missed.view_mut(),
+            -1.0,
+            forward.view(),
+            reversed.block((order - known) * k..order * k, 0..k),
+        );
+        let gain = |cross: View, cov: &Matrix| {
+            let (root, mut gain) = (definite_root(cov, &acov[..k * k], known)?, cross.t().to_matrix());
+            root.factor_solve(&mut gain);
+            Ok(gain.t().to_matrix())
+        };
+        let (ahead, behind) = (gain(missed.view(), &backward_cov)?, gain(missed.t(), &forward_cov)?);
+        linalg::multiply_add(forward_cov.view_mut(), -1.0, ahead.view(), missed.t());
+        linalg::multiply_add(backward_cov.view_mut(), -1.0, behind.view(), missed.view());
+
+        let mut longer_forward = Matrix::side_by_side(&[forward.view(), ahead.view()]);
+        let mut longer_backward = Matrix::side_by_side(&[behind.view(), backward.view()]);
+        linalg::multiply_add(
+            longer_forward.block_mut(0..k, 0..known * k),
+            -1.0,
+            ahead.view(),
+            backward.view(),
+        );
+        linalg::multiply_add(
+            longer_backward.block_mut(0..k, k..(known + 1) * k),
+            -1.0,
+            behind.view(),
+            forward.view(),
+        );
+        (forward, backward) = (longer_forward, longer_backward);
+        partials.extend_from_slice(ahead.values());
+    }
+    forward_cov.symmetrize();
+    definite_root(&forward_cov, &acov[..k * k], order)?;
+    Ok(Predictor { ar: Lags::from_wide(forward.view()), partials, noise_cov: forward_cov })
+}
+
+/// The Cholesky factor of an error covariance, unless a pivot is rounding error beside the variance.
+fn definite_root(cov: &Matrix, lag_zero: &[f64], order: usize) -> Result<Matrix> {
+    let variances = lag_zero.iter().step_by(cov.rows() + 1);
+    let definite = |root: &Matrix| {
+        root.diagonal().zip(variances).all(|(pivot, variance)| pivot * pivot > 1e-13 * variance)
+    };
+    linalg::cholesky(cov.clone()).filter(definite).ok_or_else(|| not_positive_definite(order))
+}

@@ -1,0 +1,91 @@
+//! Gaussian sample paths.
+
+use super::{Process, require_finite};
+use crate::linalg::vector::add_scaled;
+use crate::linalg::{self, Matrix, View, ViewMut};
+use crate::{Result, exec, limits, random};
+
+/// Each piece of about this many values has its own random stream.
+const PIECE_VALUES: usize = 1 << 14;
+
+impl Process {
+    /// `n` rows, from the stationary law if there is one, and else from a past of zeros.
+    pub fn simulate(&self, n: usize, seed: u64) -> Result<Vec<f64>> {
+        let (k, p, q) = (self.k(), self.ar.order().max(1), self.ma.order());
+        let size = limits::array_size("the simulation", &[n, k])?;
+        let (past, past_noise) = self.draw_past(seed)?;
+        let mut noise = vec![0.0; q * k + size];
+        noise[..q * k].copy_from_slice(&past_noise);
+        let root = linalg::semidefinite_root(&self.noise_cov);
+        let piece = PIECE_VALUES.next_multiple_of(k);
+        exec::for_each(noise[q * k..].chunks_mut(piece).enumerate(), 200 * size, |(index, out)| {
+            let draws = random::normals(&mut random::stream(seed, index + 1), out.len());
+            add_transformed(out, root.view(), &draws);
+            Ok(())
+        })?;
+
+        let mut path = vec![0.0; p * k + size];
+        path[..p * k].copy_from_slice(&past);
+        let ma_lags: Vec<usize> = self.ma.nonzero().collect();
+        let flops = size * (40 + 8 * k * ma_lags.len());
+        exec::for_each(path[p * k..].chunks_mut(piece).enumerate(), flops, |(index, out)| {
+            let (len, first) = (out.len(), q * k + index * piece);
+            let inputs = noise[first..].iter().zip(self.constant.iter().cycle());
+            out.iter_mut().zip(inputs).for_each(|(out, (noise, constant))| *out = noise + constant);
+            for &lag in &ma_lags {
+                add_transformed(out, self.ma.view(lag), &noise[first - (lag + 1) * k..][..len]);
+            }
+            Ok(())
+        })?;
+        self.ar.recurse(&mut path, 1, p)?;
+        path.drain(..p * k);
+        require_finite(&path)?;
+        Ok(path)
+    }
+
+    /// The last `max(p, 1)` rows and `q` noise terms before a sample, oldest first.
+    fn draw_past(&self, seed: u64) -> Result<(Vec<f64>, Vec<f64>)> {
+        let (k, p, q) = (self.k(), self.ar.order().max(1), self.ma.order());
+        if !self.is_stationary()? {
+            return Ok((vec![0.0; p * k], vec![0.0; q * k]));
+        }
+        let root = linalg::semidefinite_root(&self.state_covariance()?);
+        let mut state = root.times_vector(&random::normals(&mut random::stream(seed, 0), root.rows()));
+        add_scaled(&mut state, 1.0, &self.mean()?.repeat(p));
+        let oldest_first = |rows: &[f64]| rows.chunks(k).rev().flatten().copied().collect();
+        Ok((oldest_first(&state[..p * k]), oldest_first(&state[p * k..])))
+    }
+
+    /// Paths `[path][step][series]` round a forecast `mean`, for a process whose past is known exactly.
+    pub fn future_paths(&self, mean: &[f64], paths: usize, seed: u64) -> Result<Vec<f64>> {
+        let (k, root) = (self.k(), linalg::semidefinite_root(&self.noise_cov));
+        let mut out = vec![0.0; limits::array_size("the paths", &[paths, mean.len()])?];
+        let (together, flops) =
+            ((PIECE_VALUES / mean.len()).clamp(1, 64), out.len() * (200 + 2 * k * self.ar.order()));
+        exec::for_each(out.chunks_mut(together * mean.len()).enumerate(), flops, |(index, out)| {
+            // The paths of one task advance together, as the columns of a block.
+            let (width, stream) = (out.len() / mean.len(), &mut random::stream(seed, index));
+            let mut blocks = Matrix::zeros(mean.len(), width);
+            let draws = random::normals(stream, out.len());
+            for (block, draws) in blocks.values_mut().chunks_mut(k * width).zip(draws.chunks(k * width)) {
+                linalg::multiply_add(
+                    ViewMut::new(block, k, width),
+                    1.0,
+                    root.view(),
+                    View::new(draws, k, width),
+                );
+            }
+            self.ar.recurse(blocks.values_mut(), width, 1)?;
+            crate::rows::transpose(blocks.values(), width, (mean.len(), width), out, mean.len());
+            out.chunks_mut(mean.len()).for_each(|path| add_scaled(path, 1.0, mean));
+            require_finite(out)
+        })?;
+        Ok(out)
+    }
+}
+
+/// `out[t] += matrix * rows[t]` for each row.
+fn add_transformed(out: &mut [f64], matrix: View, rows: &[f64]) {
+    let (k, n) = (matrix.rows(), rows.len() / matrix.rows());
+    linalg::multiply_add(ViewMut::new(out, n, k), 1.0, View::new(rows, n, k), matrix.t());
+}

@@ -1,0 +1,80 @@
+//! The frequency domain. `H(f) = sum psi[j] exp(-2 pi i f j)`, with `f` in cycles per step.
+
+use std::f64::consts::TAU;
+
+use super::{Lags, Process};
+use crate::linalg::{self, Complex};
+use crate::{Result, exec, limits};
+
+impl Lags {
+    /// `sum self[j] exp(-2 pi i f (j + 1))`, row-major.
+    pub fn at_frequency(&self, frequency: f64) -> Vec<Complex> {
+        let mut sum = vec![Complex::default(); self.k() * self.k()];
+        let step = Complex::cis(-TAU * frequency);
+        let mut phase = step;
+        for block in self.values().chunks_exact(sum.len()) {
+            sum.iter_mut().zip(block).for_each(|(sum, coefficient)| *sum += phase * coefficient);
+            phase *= step;
+        }
+        sum
+    }
+
+    /// `I + sign * self.at_frequency(frequency)`.
+    fn polynomial(&self, sign: f64, frequency: f64) -> Vec<Complex> {
+        let mut values = self.at_frequency(frequency);
+        values.iter_mut().for_each(|value| *value *= sign);
+        values.iter_mut().step_by(self.k() + 1).for_each(|value| *value += 1.0);
+        values
+    }
+}
+
+impl Process {
+    /// `H(f)`, row-major.
+    pub fn transfer(&self, frequency: f64) -> Vec<Complex> {
+        let mut transfer = self.ma.polynomial(1.0, frequency);
+        if self.ar.order() > 0 {
+            linalg::solve_complex(&self.ar.polynomial(-1.0, frequency), self.k(), &mut transfer);
+        }
+        transfer
+    }
+
+    /// `H(f)^-1`, row-major.
+    pub fn inverse_transfer(&self, frequency: f64) -> Vec<Complex> {
+        let mut inverse = self.ar.polynomial(-1.0, frequency);
+        if self.ma.order() > 0 {
+            linalg::solve_complex(&self.ma.polynomial(1.0, frequency), self.k(), &mut inverse);
+        }
+        inverse
+    }
+
+    /// `H(f) noise_cov H(f)*`, row-major.
+    pub fn spectral_matrix(&self, frequency: f64) -> Vec<Complex> {
+        let noise: Vec<Complex> = self.noise_cov.values().iter().map(Complex::from).collect();
+        linalg::sandwich_complex(&self.transfer(frequency), &noise, self.k())
+    }
+
+    /// The spectral matrices at each frequency.
+    pub fn spectrum(&self, frequencies: &[f64]) -> Result<Vec<Complex>> {
+        self.require_stationary("a spectrum")?;
+        self.by_frequency(frequencies, |frequency| self.spectral_matrix(frequency))
+    }
+
+    /// Evaluates a `k x k` function of frequency in parallel.
+    pub fn by_frequency<T: Clone + Default + Send>(
+        &self,
+        frequencies: &[f64],
+        at: impl Fn(f64) -> Vec<T> + Sync,
+    ) -> Result<Vec<T>> {
+        let k = self.k();
+        let mut out =
+            vec![T::default(); limits::array_size("the spectra", &[frequencies.len(), k, k, 2])? / 2];
+        let flops = 10_000 + k * k * (40 * k + 20 * (self.ar.order() + self.ma.order()));
+        let per_task = (1_000_000 / flops).max(1);
+        let tasks = frequencies.chunks(per_task).zip(out.chunks_mut(per_task * k * k));
+        exec::for_each(tasks, flops * frequencies.len(), |(frequencies, out)| {
+            frequencies.iter().zip(out.chunks_mut(k * k)).for_each(|(&f, out)| out.clone_from_slice(&at(f)));
+            Ok(())
+        })?;
+        Ok(out)
+    }
+}
