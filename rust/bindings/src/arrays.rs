@@ -1,8 +1,9 @@
 //! NumPy arrays to core types, and back.
 
 use lagwise_core::linalg::Matrix;
-use lagwise_core::process::{Lags, Process};
-use lagwise_core::rows::Rows;
+use lagwise_core::moments::{Factor, Variable};
+use lagwise_core::process::{Lags, Process, Response, Shock};
+use lagwise_core::rows::{Columns, Rows};
 use numpy::ndarray::{ArrayD, IxDyn};
 use numpy::{Element, IntoPyArray, PyArrayDyn, PyReadonlyArrayDyn, PyUntypedArrayMethods};
 use pyo3::exceptions::PyValueError;
@@ -25,6 +26,16 @@ pub fn rows<'a>(array: &'a Input) -> PyResult<Rows<'a>> {
         [_] => Ok(Rows::single(values(array)?)),
         [_, k] if k > 0 => Ok(Rows::new(values(array)?, k)),
         _ => Err(PyValueError::new_err("the core needs an (n,) or (n, k) array")),
+    }
+}
+
+/// An `(n, k)` array in either memory order.
+pub fn columns<'a>(array: &'a Input) -> PyResult<Columns<'a>> {
+    match *array.shape() {
+        [n, k] => {
+            Ok(Columns { values: array.as_slice()?, n, k, column_major: k == 1 || !array.is_c_contiguous() })
+        }
+        _ => Err(PyValueError::new_err("the core needs an (n, k) array")),
     }
 }
 
@@ -77,4 +88,38 @@ pub fn from_process(py: Python<'_>, process: Process) -> Parts<Output<'_>> {
     let k = process.k();
     let (ar, ma) = (stack(py, process.ar.into_vec(), k), stack(py, process.ma.into_vec(), k));
     (ar, ma, vector(py, process.constant), from_matrix(py, process.noise_cov))
+}
+
+/// A factor as Python holds it: `(nobs, has_constant, lower, variables)`, with a row of four per variable.
+pub type FactorParts<T> = (usize, bool, T, T);
+
+pub fn factor((nobs, has_constant, lower, variables): &FactorParts<Input>) -> PyResult<Factor> {
+    let variable = |&[column, mean, magnitude, epsilon]: &[f64; 4]| Variable {
+        column: column as usize,
+        mean,
+        magnitude,
+        epsilon,
+    };
+    let variables = values(variables)?.as_chunks().0.iter().map(variable).collect();
+    Ok(Factor { nobs: *nobs, has_constant: *has_constant, lower: matrix(lower)?, variables })
+}
+
+pub fn from_factor(py: Python<'_>, factor: Factor) -> FactorParts<Output<'_>> {
+    let variables = factor.variables.iter().flat_map(|v| [v.column as f64, v.mean, v.magnitude, v.epsilon]);
+    let variables = array(py, variables.collect(), &[factor.size(), 4]);
+    (factor.nobs, factor.has_constant, from_matrix(py, factor.lower), variables)
+}
+
+/// A response as Python asks for it: `(kind, steps, cumulative)`.
+pub type Request = (String, usize, bool);
+
+pub fn response((kind, steps, cumulative): Request) -> PyResult<Response> {
+    let shock = match kind.as_str() {
+        "shares" => return Ok(Response::VarianceShares { steps }),
+        "unit" => Shock::Unit,
+        "cholesky" => Shock::Cholesky,
+        "generalized" => Shock::Generalized,
+        _ => return Err(PyValueError::new_err(format!("the core knows no response of kind {kind}"))),
+    };
+    Ok(Response::Impulse { steps, shock, cumulative })
 }

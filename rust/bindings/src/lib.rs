@@ -4,9 +4,18 @@ mod arrays;
 mod call;
 
 mod arima;
+mod causality;
+mod correlation;
+mod diagnostics;
+mod garch;
+mod identification;
 mod likelihood;
 mod process;
 mod runtime;
+mod shrinkage;
+mod var;
+mod varma;
+mod vecm;
 
 use pyo3::prelude::*;
 
@@ -15,7 +24,11 @@ mod _core {
     use pyo3::prelude::*;
 
     #[pymodule_export]
-    use crate::{arima::arima, likelihood::likelihood, process::process, runtime::runtime};
+    use crate::{
+        arima::arima, causality::causality, correlation::correlation, diagnostics::diagnostics, garch::garch,
+        identification::identification, likelihood::likelihood, process::process, runtime::runtime,
+        shrinkage::shrinkage, var::var, varma::varma, vecm::vecm,
+    };
 
     /// Makes each family importable by its dotted name.
     #[pymodule_init]

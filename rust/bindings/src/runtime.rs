@@ -1,10 +1,12 @@
-//! Threads, size limits and probability tails.
+//! What every family uses: threads, size limits, copying, criteria and probability tails.
 
 use pyo3::prelude::*;
 
 #[pymodule(submodule)]
 pub mod runtime {
-    use lagwise_core::{distributions, exec, limits};
+    use lagwise_core::criteria::Criterion;
+    use lagwise_core::{distributions, exec, limits, rows};
+    use numpy::PyReadwriteArrayDyn;
     use pyo3::prelude::*;
 
     use crate::arrays::{self, Input, Output};
@@ -23,6 +25,19 @@ pub mod runtime {
     #[pyfunction]
     fn check_size(py: Python<'_>, what: &str, shape: Vec<usize>) -> PyResult<usize> {
         run(py, || limits::array_size(what, &shape))
+    }
+
+    /// Copies tables of either memory order side by side into the C-contiguous `out`.
+    #[pyfunction]
+    fn stack(py: Python<'_>, parts: Vec<Input>, mut out: PyReadwriteArrayDyn<f64>) -> PyResult<()> {
+        let (parts, out) =
+            (parts.iter().map(arrays::columns).collect::<PyResult<Vec<_>>>()?, out.as_slice_mut()?);
+        run(py, || rows::stack(&parts, out))
+    }
+
+    #[pyfunction]
+    fn criterion(py: Python<'_>, name: &str, loglik: f64, npar: usize, nobs: usize) -> PyResult<f64> {
+        run(py, || Ok(name.parse::<Criterion>()?.of(loglik, npar, nobs)))
     }
 
     #[pyfunction]

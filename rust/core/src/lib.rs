@@ -4,6 +4,7 @@
 //! and one exact [`likelihood`] joins the two. Model families import these, never the reverse.
 
 pub mod bands;
+pub mod criteria;
 pub mod distributions;
 pub mod error;
 pub mod exec;
@@ -18,9 +19,15 @@ pub mod optimize;
 pub mod process;
 
 pub mod arima;
+pub mod causality;
 pub mod correlation;
 pub mod diagnostics;
+pub mod garch;
+pub mod identification;
+pub mod shrinkage;
 pub mod var;
+pub mod varma;
+pub mod vecm;
 
 #[cfg(test)]
 mod testing;

@@ -8,6 +8,8 @@ pub const MAX_VALUES: usize = 1 << 29;
 /// The most columns in a regression, and the most states in a model: one dense matrix is 1.1 GB.
 pub const MAX_DIMENSION: usize = 12_000;
 
+pub const MAX_THREADS: usize = 1024;
+
 /// A model's variances must be representable, so a column's spread lies in `1 / MAX_SPREAD..MAX_SPREAD`.
 pub const MAX_SPREAD: f64 = 1e140;
 

@@ -50,11 +50,6 @@ impl<'a> Sample<'a> {
         self.summaries.iter().map(|summary| summary.observed).min().unwrap_or(0)
     }
 
-    /// `min(10 log10 n, n - 1)`, floored.
-    pub fn default_lags(n: usize) -> usize {
-        ((10.0 * (n as f64).log10()) as usize).min(n.saturating_sub(1))
-    }
-
     /// The number of observed pairs behind each autocovariance.
     pub fn pairs(&self, nlags: usize) -> Result<Vec<f64>> {
         let (n, k) = (self.rows.n(), self.rows.k());

@@ -1,29 +1,38 @@
 //! A private rayon pool. It is keyed by process id, because threads do not survive a `fork`.
 
 use std::cell::Cell;
+use std::num::NonZero;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, mpsc};
 use std::time::{Duration, Instant};
 
 use super::monitor::{self, POLL_INTERVAL};
+use crate::limits::MAX_THREADS;
 
 /// Sleeping and waking cost about this much, so the caller first waits for its helpers awake.
 const SPIN_TIME: Duration = Duration::from_micros(200);
 
-static THREADS: AtomicUsize = AtomicUsize::new(1);
+/// Zero until it is first read or set.
+static THREADS: AtomicUsize = AtomicUsize::new(0);
 static POOL: Mutex<Option<Arc<Pool>>> = Mutex::new(None);
 
 thread_local! {
     static SHARING: Cell<bool> = const { Cell::new(false) };
 }
 
+/// The thread count: as set, else `LAGWISE_NUM_THREADS`, else `OMP_NUM_THREADS`, else the usable cores.
 pub fn threads() -> usize {
+    if THREADS.load(SeqCst) == 0 {
+        let from = |name| std::env::var(name).ok()?.trim().parse().ok();
+        let asked = from("LAGWISE_NUM_THREADS").or_else(|| from("OMP_NUM_THREADS"));
+        set_threads(asked.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZero::get));
+    }
     THREADS.load(SeqCst)
 }
 
 /// Sets how many threads, the caller's included, work on one call.
 pub fn set_threads(count: usize) {
-    THREADS.store(count.max(1), SeqCst);
+    THREADS.store(count.clamp(1, MAX_THREADS), SeqCst);
 }
 
 struct Pool {

@@ -38,6 +38,13 @@ pub fn semidefinite_root(a: &Matrix) -> Matrix {
     root
 }
 
+/// Whether `a` is symmetric and positive semidefinite, to rounding error.
+pub fn is_covariance(a: &Matrix) -> bool {
+    let rebuilt = semidefinite_root(a).view().gram();
+    let matches = |i, j| (rebuilt[(i, j)] - a[(i, j)]).abs() <= 1e-6 * a[(i, i)].sqrt() * a[(j, j)].sqrt();
+    (0..a.rows()).all(|i| (0..a.cols()).all(|j| matches(i, j)))
+}
+
 /// The square lower-triangular `L` with `L L' = a a'` and no negative pivot, by Householder reflections.
 ///
 /// Each row of `a` is one variable. The first that the earlier ones determine gets a pivot of

@@ -10,7 +10,7 @@ pub mod vector;
 
 pub use complex::{sandwich_complex, solve_complex};
 pub use eigen::{balance, eigenvalues, symmetric_eigen};
-pub use factor::{cholesky, compress, semidefinite_root, solve};
+pub use factor::{cholesky, compress, is_covariance, semidefinite_root, solve};
 pub use lyapunov::lyapunov;
 pub use matrix::Matrix;
 pub use num_complex::Complex64 as Complex;

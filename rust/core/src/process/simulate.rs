@@ -75,6 +75,18 @@ impl Process {
                     View::new(draws, k, width),
                 );
             }
+            let noise = if self.ma.order() > 0 { blocks.clone() } else { Matrix::default() };
+            for lag in self.ma.nonzero() {
+                for now in ((lag + 1) * k..mean.len()).step_by(k) {
+                    let then = noise.block(now - (lag + 1) * k..now - lag * k, 0..width);
+                    linalg::multiply_add(
+                        blocks.block_mut(now..now + k, 0..width),
+                        1.0,
+                        self.ma.view(lag),
+                        then,
+                    );
+                }
+            }
             self.ar.recurse(blocks.values_mut(), width, 1)?;
             crate::rows::transpose(blocks.values(), width, (mean.len(), width), out, mean.len());
             out.chunks_mut(mean.len()).for_each(|path| add_scaled(path, 1.0, mean));

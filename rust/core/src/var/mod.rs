@@ -1,1 +1,130 @@
-//! var
+//! Vector autoregressions by least squares:
+//!
+//! `y[t] = const + slope t + sum_s exog_coef[s] x[t-s] + sum_i ar[i] y[t-1-i] + e[t]`.
+//!
+//! Each equation's coefficients are a row: the constant, the slope, each lag of `x`, each lag of `y`.
+//! Everything but residuals and the bootstrap needs only the [`Factor`] of those variables.
+
+mod bootstrap;
+mod estimate;
+mod forecast;
+mod order;
+mod refine;
+mod residuals;
+
+use std::ops::Range;
+
+pub use bootstrap::bootstrap;
+pub use estimate::{Estimates, Mask, coefficient_covariance, estimate};
+pub use forecast::{Outlook, estimation_variances};
+pub use order::{OrderTable, compare_orders, default_max_lags};
+pub use refine::refine;
+pub use residuals::{noise_loglik, residuals};
+
+use crate::linalg::Matrix;
+use crate::moments::{Design, Factor, Precision, Term};
+use crate::process::{Lags, Process};
+use crate::rows::Rows;
+use crate::{Error, Result, limits};
+
+/// Which regressors each equation has.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Layout {
+    pub k: usize,
+    pub lags: usize,
+    pub has_constant: bool,
+    pub has_slope: bool,
+    /// The number of columns of `x`.
+    pub exog_k: usize,
+    pub exog_lags: Vec<usize>,
+}
+
+/// The tables behind a VAR.
+#[derive(Debug, Clone, Copy)]
+pub struct Sample<'a> {
+    pub y: Rows<'a>,
+    pub exog: Option<Rows<'a>>,
+    /// Each row's time, if the layout has a slope.
+    pub time: Option<Rows<'a>>,
+    pub trial_starts: &'a [usize],
+}
+
+impl Layout {
+    /// The number of regressors before the lags of `y`, the constant aside.
+    pub fn outside(&self) -> usize {
+        usize::from(self.has_slope) + self.exog_k * self.exog_lags.len()
+    }
+
+    /// The number of regressors, the constant aside.
+    pub fn regressors(&self) -> usize {
+        self.outside() + self.k * self.lags
+    }
+
+    /// The factor's variables for `y[t - lag]`.
+    pub fn variables_at(&self, lag: usize) -> Range<usize> {
+        let first = if lag == 0 { self.regressors() } else { self.outside() + (lag - 1) * self.k };
+        first..first + self.k
+    }
+
+    /// How many rows before `t` an equation reads.
+    pub fn memory(&self) -> usize {
+        self.exog_lags.iter().fold(self.lags, |memory, &lag| memory.max(lag))
+    }
+
+    pub fn with_lags(&self, lags: usize) -> Self {
+        Self { lags, ..self.clone() }
+    }
+
+    /// The regressors and then `y`. Errors number the columns of `y`, then of `x`, then time.
+    pub fn design<'a>(&self, sample: &Sample<'a>) -> Result<Design<'a>> {
+        limits::check_dimension("the regression", self.k.saturating_mul(self.lags))?;
+        let sources: Vec<Rows> = [Some(sample.y), sample.exog, sample.time].into_iter().flatten().collect();
+        let time = self.has_slope.then_some(Term { source: sources.len() - 1, lag: 0 });
+        let exog = self.exog_lags.iter().map(|&lag| Term { source: 1, lag });
+        let own = (1..=self.lags).chain([0]).map(|lag| Term { source: 0, lag });
+        Ok(Design {
+            sources,
+            terms: time.into_iter().chain(exog).chain(own).collect(),
+            trial_starts: sample.trial_starts,
+        })
+    }
+
+    /// The full-rank factor of a sample.
+    pub fn factor(&self, sample: &Sample, precision: Precision) -> Result<Factor> {
+        self.require_rows(sample.y.n().saturating_sub(self.memory()))?;
+        self.finish(self.design(sample)?.factor(precision)?)
+    }
+
+    /// Readies a factor that has a constant for this layout, and checks that it has full rank.
+    pub fn finish(&self, factor: Factor) -> Result<Factor> {
+        self.require_rows(factor.nobs)?;
+        let factor = if self.has_constant { factor } else { factor.without_constant() };
+        factor.check_rank()?;
+        Ok(factor)
+    }
+
+    /// The noise covariance is singular unless `k` degrees of freedom remain.
+    fn require_rows(&self, usable: usize) -> Result<()> {
+        let (k, lags) = (self.k, self.lags);
+        let needed =
+            k.saturating_mul(lags + 1).saturating_add(self.outside() + usize::from(self.has_constant));
+        if usable < needed {
+            return Err(Error::data(format!(
+                "too few rows: {lags} lags of {k} series need {needed} rows that have all their lags, and there \
+                 are {usable}; use fewer lags or series, or shrink the coefficients with fit_bvar or fit_lasso_var"
+            )));
+        }
+        Ok(())
+    }
+
+    /// The lag matrices in a table of coefficients.
+    pub fn ar(&self, coefficients: &Matrix) -> Lags {
+        Lags::from_wide(coefficients.block(0..self.k, 1 + self.outside()..1 + self.regressors()))
+    }
+
+    /// The model without its slope and regressors.
+    pub fn process(&self, coefficients: &Matrix, noise_cov: Matrix) -> Process {
+        let constant = (0..self.k).map(|i| coefficients[(i, 0)]).collect();
+        Process { ar: self.ar(coefficients), ma: Lags::empty(self.k), constant, noise_cov }
+    }
+}

@@ -1,0 +1,103 @@
+"""Times a job beside its peers, after checking that their answers agree."""
+
+import ctypes
+import gc
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+#: Each contender is repeated for about this many seconds, and its best time counts.
+BUDGET = 0.6
+
+Call = Callable[[], Any]
+#: Takes our answer and a peer's. Raises AssertionError, or returns a remark to print beside the peer.
+Check = Callable[[Any, Any], str | None]
+
+
+def close(tolerance: float = 1e-7) -> Check:
+    """Check that the answers agree, relative to the largest."""
+
+    def check(ours: Any, theirs: Any) -> None:
+        np.testing.assert_allclose(ours, theirs, rtol=0, atol=tolerance * np.nanmax(np.abs(theirs)))
+
+    return check
+
+
+def as_likely(ours: float, theirs: float) -> str:
+    """Check that our log-likelihood is at least as high."""
+    assert ours >= theirs - 1e-3 - 1e-9 * abs(theirs), f"log-likelihood {ours} is below {theirs}"
+    return f"loglik {theirs - ours:+.3f}"
+
+
+@dataclass
+class Peer:
+    call: Call
+    #: For a slow peer that is timed on a sample: how many times larger the whole job is.
+    scale: float = 1
+    #: In place of the contest's check.
+    check: Check | None = None
+
+
+@dataclass
+class Contest:
+    """Calls that do the same job. Each returns something that `check` can compare."""
+
+    ours: Call
+    peers: dict[str, Call | Peer] = field(default_factory=dict)
+    check: Check = field(default_factory=close)
+
+
+@dataclass
+class Job:
+    name: str
+    size: str
+    setup: Callable[[], Contest]
+    #: The fastest peer's time over ours must reach this.
+    ratio: float = 2
+    max_seconds: float | None = None
+    max_megabytes: float | None = None
+
+
+JOBS: list[Job] = []
+
+
+def job(name: str, size: str, **targets: float) -> Callable[[Callable[[], Contest]], None]:
+    """Register a function that makes the data and returns a `Contest`. `targets` are fields of `Job`."""
+    return lambda setup: JOBS.append(Job(name, size, setup, **targets))
+
+
+def best_time(call: Call) -> tuple[float, Any]:
+    """Give the best time of a call, and its answer. A call of over two seconds runs once."""
+    # BLAS threads spin for a while after a call, and would slow the next contender.
+    time.sleep(0.15)
+    start = time.perf_counter()
+    answer = call()
+    best = time.perf_counter() - start
+    deadline, rounds = time.perf_counter() + BUDGET, 0 if best > 2 else 2
+    while rounds > 0 or (best < BUDGET and time.perf_counter() < deadline):
+        repeats, start = max(int(0.002 / best), 1), time.perf_counter()
+        for _ in range(repeats):
+            call()
+        best, rounds = min(best, (time.perf_counter() - start) / repeats), rounds - 1
+    return best, answer
+
+
+def peak_megabytes(call: Call) -> float:
+    """Give how far a call raises the process's anonymous memory at its peak. Linux only; else NaN."""
+    status = Path("/proc/self/status")
+    if not status.exists():
+        return float("nan")
+
+    def kilobytes(key: str) -> int:
+        return next(int(line.split()[1]) for line in status.read_text().splitlines() if line.startswith(key))
+
+    gc.collect()
+    ctypes.CDLL(None).malloc_trim(0)
+    Path("/proc/self/clear_refs").write_text("5")
+    before = kilobytes("RssAnon")
+    call()
+    return max(kilobytes("VmHWM") - kilobytes("RssFile") - kilobytes("RssShmem") - before, 0) / 1000

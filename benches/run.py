@@ -1,0 +1,60 @@
+"""Time each job beside its peers: ``python benches/run.py [words in a job's name or file ...]``.
+
+Prints a Markdown table. The ratio is the fastest peer's time over ours.
+"""
+
+import importlib
+import sys
+import warnings
+from pathlib import Path
+
+from harness import JOBS, Job, Peer, best_time, peak_megabytes
+
+
+def duration(seconds: float) -> str:
+    size, unit = next((size, unit) for size, unit in ((1, "s"), (1e-3, "ms"), (0, "us")) if seconds >= size)
+    return f"{seconds / (size or 1e-6):.3g} {unit}"
+
+
+def run(job: Job) -> tuple[str, bool]:
+    """Give the job's row of the table, and whether it met its targets."""
+    contest = job.setup()
+    seconds, answer = best_time(contest.ours)
+    megabytes = peak_megabytes(contest.ours)
+    peers = []
+    for name, entry in contest.peers.items():
+        peer = entry if isinstance(entry, Peer) else Peer(entry)
+        taken, theirs = best_time(peer.call)
+        remarks = [(peer.check or contest.check)(answer, theirs), peer.scale != 1 and "scaled from a sample"]
+        note = ", ".join(filter(None, remarks))
+        peers.append((taken * peer.scale, f"{name} {duration(taken * peer.scale)}" + (note and f" ({note})")))
+    ratio = min(peers)[0] / seconds if peers else None
+
+    targets = {} if ratio is None else {f"{job.ratio:g}x": ratio >= job.ratio}
+    if job.max_seconds:
+        targets[duration(job.max_seconds)] = seconds <= job.max_seconds
+    if job.max_megabytes:
+        targets[f"{job.max_megabytes:g} MB"] = not megabytes > job.max_megabytes
+    verdict = ", ".join(target if met else f"**missed** {target}" for target, met in targets.items())
+    others, shown = "; ".join(text for _, text in sorted(peers)), "" if ratio is None else f"{ratio:.1f}x"
+    cells = (job.name, job.size, duration(seconds), f"{megabytes:.0f} MB", others, shown, verdict)
+    return f"| {' | '.join(cells)} |", all(targets.values())
+
+
+def main(words: list[str]) -> int:
+    warnings.simplefilter("ignore")
+    for file in sorted(Path(__file__).with_name("jobs").glob("*.py")):
+        importlib.import_module(f"jobs.{file.stem}")
+    print("| Job | Size | lagwise | Peak memory | Peers | Ratio | Target |\n" + "| --- " * 7 + "|")
+    missed = 0
+    for job in JOBS:
+        title = f"{job.setup.__module__} {job.name} {job.size}".lower()
+        if not words or any(word.lower() in title for word in words):
+            row, met = run(job)
+            print(row, flush=True)
+            missed += not met
+    return 1 if missed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

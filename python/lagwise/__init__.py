@@ -1,0 +1,70 @@
+"""Fast linear time-series analysis: identify, fit, check, test Granger causality, forecast.
+
+Examples
+--------
+>>> fit = lw.fit_var(lw.datasets.lung_deaths())
+>>> fit.forecast(12).mean.shape
+(12, 2)
+"""
+
+import importlib
+from typing import TYPE_CHECKING
+
+#: The public names of each family. A family is imported when one of its names is first used.
+_FAMILIES = {
+    "_errors": "ConvergenceWarning DataError",
+    "_threads": "threads",
+    "_input": "Trials",
+    "_results.fit": "Fit",
+    "_results.forecast": "Forecast",
+    "_results.responses": "Responses",
+    "_results.summary": "Summary",
+    "_results.storage": "load",
+    "process": "Process",
+    "correlation": "CrossCorrelation LinearPredictor acf acovf ccf ccm diff iacf levinson_durbin pacf "
+    "partial_corr plot_acf plot_ccf plot_pacf yule_walker",
+    "diagnostics": "Diagnosis Test arch_lm jarque_bera ljung_box portmanteau",
+    "var": "OrderSelection VARFit fit_var select_order",
+    "datasets": "",
+    "arima": "auto_arima fit_arima",
+    "identification": "adf eccm esacf identify kpss kronecker_indices ndiffs nsdiffs",
+    "garch": "fit_garch",
+    "varma": "auto_varma fit_varma",
+    "causality": "coherence dtf geweke granger granger_matrix instantaneous_causality new_causality "
+    "partial_granger pdc spectral_granger",
+    "vecm": "fit_vecm johansen",
+    "shrinkage": "fit_bvar fit_lasso_var",
+    "many": "backtest fit_many forecast_many",
+}
+_HOMES = {name: family for family, names in _FAMILIES.items() for name in names.split()}
+
+if TYPE_CHECKING:
+    from lagwise import datasets as datasets
+    from lagwise._errors import ConvergenceWarning as ConvergenceWarning
+    from lagwise._errors import DataError as DataError
+    from lagwise._input import Trials as Trials
+    from lagwise._results.fit import Fit as Fit
+    from lagwise._results.forecast import Forecast as Forecast
+    from lagwise._results.responses import Responses as Responses
+    from lagwise._results.storage import load as load
+    from lagwise._results.summary import Summary as Summary
+    from lagwise._threads import threads as threads
+    from lagwise.correlation import *  # noqa: F403
+    from lagwise.diagnostics import *  # noqa: F403
+    from lagwise.process import *  # noqa: F403
+    from lagwise.var import *  # noqa: F403
+else:
+    __all__ = sorted([*_HOMES, "datasets"])
+
+    def __getattr__(name: str) -> object:
+        if name == "datasets":
+            return importlib.import_module("lagwise.datasets")
+        if name == "__version__":
+            return importlib.import_module("importlib.metadata").version("lagwise")
+        if name not in _HOMES:
+            raise AttributeError(f"module 'lagwise' has no attribute {name!r}")
+        value = globals()[name] = getattr(importlib.import_module(f"lagwise.{_HOMES[name]}"), name)
+        return value
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -1,0 +1,105 @@
+"""Checks of plain arguments. Each returns the value in the form that the core takes."""
+
+import importlib
+import math
+import operator
+import os
+from collections.abc import Collection
+from numbers import Real
+from types import ModuleType
+from typing import Any, TypeVar
+
+import numpy as np
+
+from lagwise._types import Array, Flags, Seed
+
+#: No count can be met past this, and the core's size arithmetic cannot overflow below it.
+MAX_COUNT = 2**31 - 1
+
+T = TypeVar("T")
+
+
+def count(name: str, value: Any, least: int = 0) -> int:
+    """Check for a whole number of at least `least`."""
+    if type(value) is not int:
+        if isinstance(value, bool | np.bool_) or not hasattr(value, "__index__") or np.ndim(value):
+            raise TypeError(f"{name} must be a whole number, not {value!r}")
+        value = operator.index(value)
+    if value < least:
+        raise ValueError(f"{name} must be at least {least}, not {value}")
+    if value > MAX_COUNT:
+        raise ValueError(f"{name} is {value}, past the limit of {MAX_COUNT}; ask for less")
+    return value
+
+
+def number(name: str, value: Any, least: float = -math.inf) -> float:
+    """Check for a finite number of at least `least`."""
+    if isinstance(value, bool) or not isinstance(value, float | Real):
+        raise TypeError(f"{name} must be a number, not {value!r}")
+    if not math.isfinite(value) or value < least:
+        bound = "" if least == -math.inf else f" and at least {least:g}"
+        raise ValueError(f"{name} must be finite{bound}, not {value}")
+    return float(value)
+
+
+def positive(name: str, value: Any) -> float:
+    """Check for a finite number above zero."""
+    if number(name, value) <= 0:
+        raise ValueError(f"{name} must be above 0, not {value}")
+    return float(value)
+
+
+def fraction(name: str, value: Any) -> float:
+    """Check for a number strictly between 0 and 1, such as a level."""
+    if not 0 < number(name, value) < 1:
+        raise ValueError(f"{name} must be a fraction between 0 and 1 (0.95, not 95), not {value}")
+    return float(value)
+
+
+def choice(name: str, value: T, options: Collection[str | None]) -> T:
+    """Check for one of a few words."""
+    if not (value is None or isinstance(value, str)) or value not in options:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, options))}, not {value!r}")
+    return value
+
+
+def finite_array(name: str, value: Any) -> Array:
+    """Copy finite real numbers into a new C-contiguous array."""
+    try:
+        array = np.asarray(value).astype(np.float64, order="C", casting="same_kind")
+    except (TypeError, ValueError):
+        raise TypeError(f"{name} must be real numbers in a regular array") from None
+    if not np.isfinite(array).all():
+        raise ValueError(f"{name} must be finite")
+    return array
+
+
+def mask(name: str, value: Any, lags: int, k: int) -> Flags:
+    """Check for a ``(lags, k, k)`` array of booleans, or of zeros and ones. One series needs no ``k`` axes."""
+    array = np.asarray(value)
+    array = array.reshape(-1, 1, 1) if k == 1 and array.ndim == 1 else array
+    if array.shape != (lags, k, k) or array.dtype.kind not in "biuf" or not np.isin(array, (0, 1)).all():
+        raise ValueError(
+            f"{name} must be a boolean array of shape {(lags, k, k)}, not {array.dtype} {array.shape}"
+        )
+    return array.astype(bool, order="C")
+
+
+def seed(value: Seed) -> int:
+    """Turn an int, a generator or ``None`` into the core's 64-bit seed."""
+    if value is None:
+        return int.from_bytes(os.urandom(8), "little")
+    if isinstance(value, int | np.integer) and value >= 0:
+        return int(value) % 2**64
+    if isinstance(value, np.random.Generator):
+        return int(value.integers(2**63))
+    raise TypeError(f"seed must be a non-negative int, a numpy.random.Generator or None, not {value!r}")
+
+
+def optional_module(name: str, purpose: str) -> ModuleType:
+    """Import a package that only some features need."""
+    try:
+        return importlib.import_module(name)
+    except ImportError as error:
+        package = name.partition(".")[0]
+        raise ImportError(f"{purpose} needs {package}; install it with `pip install {package}`") from error

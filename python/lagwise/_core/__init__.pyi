@@ -1,0 +1,13 @@
+from lagwise._core import arima as arima
+from lagwise._core import causality as causality
+from lagwise._core import correlation as correlation
+from lagwise._core import diagnostics as diagnostics
+from lagwise._core import garch as garch
+from lagwise._core import identification as identification
+from lagwise._core import likelihood as likelihood
+from lagwise._core import process as process
+from lagwise._core import runtime as runtime
+from lagwise._core import shrinkage as shrinkage
+from lagwise._core import var as var
+from lagwise._core import varma as varma
+from lagwise._core import vecm as vecm

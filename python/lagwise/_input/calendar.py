@@ -1,0 +1,139 @@
+"""Finds the calendar that a series keeps, so that absent dates become gaps and forecasts get dates."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from lagwise._errors import DataError
+from lagwise._input.dates import DateStyle
+from lagwise._record import savable
+from lagwise._types import Positions, Stamps
+
+#: Stamps that fill this share of a grid are on it.
+MIN_FILL = 0.8
+DAY = np.timedelta64(1, "D")
+#: Natural season lengths, by seconds per step: an hour, a day, a week or a year.
+SEASONS = {1: 60, 60: 60, 300: 288, 600: 144, 900: 96, 1800: 48, 3600: 24, 86_400: 7, 604_800: 52}
+
+
+@savable
+class TimeAxis(NamedTuple):
+    """The date of every row, past and future.
+
+    The rules are "ticks" (a fixed duration), "days" (on the wall clock), "rows" (no grid), and
+    months on a "month day", at the "month end", or on the "first weekday" or "last weekday".
+    """
+
+    style: DateStyle
+    rule: str
+    step: int  #: in ticks of the stamps' unit, in days, or in months
+    known: Stamps  #: every stamp for "rows"; else the first, on the wall clock except for "ticks"
+
+    def at(self, rows: Positions) -> Stamps:
+        """Give the stamps of these row numbers, which may lie past the data's end."""
+        if self.rule == "rows":
+            ahead = self._after_known(int(rows.max(initial=0)) + 1 - len(self.known))
+            return np.concatenate([self.known, ahead])[rows]
+        if self.rule == "ticks":
+            return (self.known.view(np.int64) + rows * self.step).view(self.known.dtype)
+        if self.rule == "days":
+            return self.style.from_clock(self.known + rows * self.step * DAY)
+        return self.style.from_clock(self._months_on(rows * self.step))
+
+    def rows_of(self, stamps: Stamps) -> Positions:
+        """Give the row numbers of stamps that lie on this grid."""
+        if self.rule == "ticks":
+            units = (stamps.astype(self.known.dtype) - self.known).view(np.int64)
+        else:
+            unit = "M8[D]" if self.rule == "days" else "M8[M]"
+            units = (self.style.to_clock(stamps).astype(unit) - self.known.astype(unit)).view(np.int64)
+        rows, off_grid = np.divmod(units, self.step)
+        if off_grid.any():
+            date = np.datetime_as_string(stamps[off_grid != 0][0], "auto")
+            raise DataError(f"the date {date} does not keep to the spacing of the earlier dates; correct it")
+        return rows
+
+    @property
+    def period(self) -> int:
+        """The usual length of a season, in rows; 1 where there is none."""
+        if self.rule == "rows":
+            return 1
+        if self.rule not in ("ticks", "days"):
+            return 12 // self.step if 12 % self.step == 0 else 1
+        unit = "D" if self.rule == "days" else np.datetime_data(self.known.dtype)[0]
+        seconds = float(np.timedelta64(self.step, unit) / np.timedelta64(1, "s"))  # type: ignore[call-overload]
+        daily = int(86_400 // seconds) if 3600 < seconds < 86_400 and 86_400 % seconds == 0 else 1
+        return SEASONS.get(int(seconds), daily) if seconds.is_integer() else 1
+
+    def _months_on(self, offsets: Positions) -> Stamps:
+        month, day = self.known.astype("M8[M]"), self.known.astype("M8[D]")
+        first = (month + offsets).astype("M8[D]")
+        last = (month + offsets + 1).astype("M8[D]") - DAY
+        if self.rule == "month day":
+            days = np.minimum(first + (day - month), last)
+        elif self.rule == "first weekday":
+            days = np.busday_offset(first, 0, "forward")
+        else:
+            days = last if self.rule == "month end" else np.busday_offset(last, 0, "backward")
+        stamps: Stamps = days + (self.known - day)
+        return stamps
+
+    def _after_known(self, count: int) -> Stamps:
+        """Continue the recent weekly pattern (trading days or hours), or else the median step."""
+        steps = np.arange(max(count, 0))
+        clock = self.style.to_clock(self.known)
+        clock = clock[clock > clock[-1] - 70 * DAY] if clock[-1] - clock[-10:][0] < 70 * DAY else clock
+        for cycle in (7 * DAY, DAY):
+            slots = np.unique((clock - clock[-1]) % cycle)
+            if 1.5 * len(slots) <= len(clock):
+                turns, slot = np.divmod(steps + 1, len(slots))
+                return self.style.from_clock(clock[-1] + turns * cycle + slots[slot])
+        step = np.sort(np.diff(clock))[(len(clock) - 1) // 2] if len(clock) > 1 else DAY
+        stamps: Stamps = self.known[-1] + (steps + 1) * step
+        return stamps
+
+
+def find_axis(stamps: Stamps, style: DateStyle) -> tuple[TimeAxis, Positions | None]:
+    """Find the axis of increasing stamps, and each stamp's row if some rows are absent."""
+    ticks = stamps.view(np.int64)
+    if len(stamps) > 1:
+        grids = [("ticks", ticks, stamps)]
+        if stamps[1] - stamps[0] >= np.timedelta64(23, "h"):
+            grids = _calendar_grids(style.to_clock(stamps), style, grids[0])
+        for rule, units, origin in grids:
+            step, rows = _fill(units)
+            if step:
+                return TimeAxis(style, rule, step, origin[:1].copy()), rows
+    return TimeAxis(style, "rows", 0, stamps.copy()), None
+
+
+Grid = tuple[str, Positions, Stamps]
+
+
+def _calendar_grids(clock: Stamps, style: DateStyle, fixed: Grid) -> list[Grid]:
+    """List the grids to try for stamps a day or more apart, the most specific first."""
+    grids = [fixed]
+    if style.zone is not None and not ((clock - clock[0]) % DAY).any():
+        grids.insert(0, ("days", (clock - clock[0]) // DAY, clock))
+    if clock[1] - clock[0] < 20 * DAY:
+        return grids
+    months, days = clock.astype("M8[M]"), clock.astype("M8[D]")
+    day, days_left = (days - months).view(np.int64), ((months + 1) - days).view(np.int64)
+    if (days_left == 1).all():
+        return [("month end", months.view(np.int64), clock), *grids]
+    if (day == day[0]).all():
+        return [("month day", months.view(np.int64), clock), *grids]
+    rule = "last weekday" if days_left.max() <= 5 else "first weekday" if day.max() <= 4 else "month day"
+    return [*grids, (rule, months.view(np.int64), clock)]
+
+
+def _fill(units: Positions) -> tuple[int, Positions | None]:
+    """Give the step of the grid that these whole numbers fill, or 0, and their rows if there are gaps."""
+    gaps = units[1:] - units[:-1]
+    step, span = int(gaps.min()), int(units[-1]) - int(units[0])
+    if step == 0 or span == step * len(gaps):
+        return step, None
+    # A grid that is mostly full has two neighbouring stamps somewhere, so the least gap is its step.
+    if len(units) < MIN_FILL * (span // step + 1) or (gaps % step).any():
+        return 0, None
+    return step, (units - units[0]) // step

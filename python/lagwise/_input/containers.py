@@ -1,0 +1,168 @@
+"""Takes the numbers, labels and dates out of each kind of container, with no copy where it can."""
+
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lagwise._errors import DataError
+from lagwise._input.dates import Dates
+from lagwise._types import Array, Label, Names
+
+NUMERIC_KINDS = "fiub"
+
+
+class Contents(NamedTuple):
+    """A container's rows, in the order that it has them."""
+
+    parts: list[Array]  #: 2-D blocks of columns, of any real dtype; perhaps the caller's own memory
+    names: Names
+    univariate: bool
+    labelled: bool = False  #: whether the names are the caller's
+    dates: Dates | None = None
+    library: str = "pandas"  #: the dataframe library for results
+
+
+@lru_cache(maxsize=32)
+def default_names(role: str, k: int) -> Names:
+    """Name the columns of an unlabelled table ``y0``, ``y1``, ..."""
+    return tuple(f"{role}{j}" for j in range(k))
+
+
+def unpack(source: Any, role: str) -> Contents:
+    """Open any supported container. `role` is the argument's name, for labels and messages."""
+    if type(source) is Contents:
+        return source
+    if isinstance(source, (np.ndarray, list, tuple)):
+        return _from_array(source, role)
+    if hasattr(type(source), "_lagwise_contents"):
+        contents: Contents = source._lagwise_contents()
+        return contents
+    library = library_of(source)
+    if library == "pandas" and hasattr(source, "iloc"):
+        return _from_pandas(source, role)
+    if library is not None and library != "pandas":
+        return _from_narwhals(source, role, library)
+    return _from_array(source, role)
+
+
+def library_of(source: Any) -> str | None:
+    """Name the dataframe library that an object comes from, without importing any."""
+    packages = (cls.__module__.partition(".")[0] for cls in type(source).__mro__)
+    return next((package for package in packages if package in ("pandas", "polars", "pyarrow")), None)
+
+
+def _from_array(source: Any, role: str) -> Contents:
+    try:
+        array = np.asarray(source)
+    except ValueError:
+        raise DataError(
+            f"the rows of {role} differ in length; wrap separate recordings in lw.Trials"
+        ) from None
+    if array.ndim == 0:
+        raise TypeError(f"{role} must be a list, an array, a series or a frame, not {type(source).__name__}")
+    if array.ndim > 2:
+        raise ValueError(f"{role} has {array.ndim} axes, not 1 or 2; wrap repeated trials in lw.Trials")
+    univariate = array.ndim == 1
+    names = (role,) if univariate else default_names(role, array.shape[1])
+    array = array[:, None] if univariate else array
+    if array.dtype.kind not in NUMERIC_KINDS and names:
+        array = np.column_stack([_numbers(column, name) for column, name in zip(array.T, names, strict=True)])
+    if type(source) is not np.ndarray and hasattr(source, "mask") and np.ma.is_masked(source):
+        array = np.where(source.mask.reshape(array.shape), np.nan, array)
+    return Contents([array], names, univariate)
+
+
+def _numbers(column: Any, name: Label) -> Array:
+    """Convert a column of Python objects, in which ``None`` is missing."""
+    if column.dtype.kind == "c":
+        raise DataError(f"column {name!r} is complex; pass its real part or its modulus")
+    if column.dtype.kind == "O" and not any(isinstance(value, str | bytes) for value in column):
+        try:
+            return np.asarray(column, np.float64)
+        except (TypeError, ValueError, OverflowError):
+            pass
+    raise _not_numeric(name)
+
+
+def _not_numeric(name: Label) -> DataError:
+    return DataError(
+        f"column {name!r} does not hold numbers; convert text to numbers (pd.to_numeric), convert it to "
+        "dates (pd.to_datetime) if it is the time axis, or drop it"
+    )
+
+
+def _label(name: Any) -> Label:
+    return int(name) if isinstance(name, int | np.integer) else str(name)
+
+
+def _only_date_column(candidates: list[Any]) -> Any:
+    if len(candidates) > 1:
+        raise DataError(f"columns {candidates} all hold dates; keep the one that is the time axis")
+    return candidates[0] if candidates else None
+
+
+def _from_pandas(source: Any, role: str) -> Contents:
+    dates = Dates.from_pandas(source.index)
+    if source.ndim == 1:
+        name = role if source.name is None else _label(source.name)
+        return Contents([_pandas_column(source, name)], (name,), True, source.name is not None, dates)
+    names = [_label(name) for name in source.columns.tolist()]
+    if all(
+        isinstance(dtype, np.dtype) and dtype.kind in NUMERIC_KINDS for dtype in set(source.dtypes.values)
+    ):
+        return Contents([source.to_numpy(np.float64)], tuple(names), False, True, dates)
+
+    columns = [column for _, column in source.items()]
+    if dates is None:
+        found = {j: its for j, column in enumerate(columns) if (its := Dates.from_pandas(column)) is not None}
+        if _only_date_column([names[j] for j in found]) is not None:
+            position, dates = found.popitem()
+            del names[position], columns[position]
+    parts = [_pandas_column(column, name) for column, name in zip(columns, names, strict=True)]
+    # A date column and one column of values are how a frame without an index spells a series.
+    return Contents(parts, tuple(names), len(names) == 1 and source.shape[1] == 2, True, dates)
+
+
+def _pandas_column(column: Any, name: Label) -> Array:
+    values: Array
+    if column.dtype.kind not in NUMERIC_KINDS:
+        is_complex = column.dtype.kind == "c"
+        values = _numbers(column.to_numpy() if is_complex else column.to_numpy(object, na_value=None), name)
+    elif isinstance(column.dtype, np.dtype):
+        values = column.to_numpy()
+    else:
+        values = column.to_numpy(np.float64, na_value=np.nan)
+    return values[:, None]
+
+
+def _from_narwhals(source: Any, role: str, library: str) -> Contents:
+    import narwhals as nw
+
+    if library == "pyarrow" and not hasattr(source, "num_chunks") and not hasattr(source, "to_batches"):
+        import pyarrow as pa
+
+        source = pa.table(source) if hasattr(source, "schema") else pa.chunked_array([source])
+    table = nw.from_native(source, allow_series=True)
+    if isinstance(table, nw.LazyFrame):
+        raise TypeError(f"{role} is a lazy frame; pass {role}.collect()")
+    if isinstance(table, nw.Series):
+        name = table.name or role
+        return Contents([_narwhals_column(table, name)], (name,), True, bool(table.name), None, library)
+    columns = {column.name: column for column in table.iter_columns()}
+    time = _only_date_column(
+        [name for name, column in columns.items() if column.dtype in (nw.Date, nw.Datetime)]
+    )
+    dates = None if time is None else Dates.from_narwhals(columns.pop(time))
+    parts = [_narwhals_column(column, name) for name, column in columns.items()]
+    return Contents(parts, tuple(columns), dates is not None and len(parts) == 1, True, dates, library)
+
+
+def _narwhals_column(column: Any, name: Label) -> Array:
+    import narwhals as nw
+
+    dtype = column.dtype
+    if not (dtype.is_numeric() or dtype == nw.Boolean or column.null_count() == len(column)):
+        raise _not_numeric(name)
+    values: Array = (column if dtype == nw.Float64 else column.cast(nw.Float64)).to_numpy()
+    return values[:, None]

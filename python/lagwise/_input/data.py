@@ -1,0 +1,174 @@
+"""Labelled rows in time order: what every function works on."""
+
+from collections import Counter
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lagwise._core import runtime
+from lagwise._errors import DataError
+from lagwise._input.calendar import TimeAxis, find_axis
+from lagwise._input.containers import Contents, unpack
+from lagwise._record import savable
+from lagwise._types import Array, DataLike, Label, Names, Positions, Shaped, Stamps
+
+#: Below this many values, NumPy copies faster than the core can be called.
+SMALL_COPY = 4096
+FLOAT64 = np.dtype(np.float64)
+
+
+@savable
+class Data(NamedTuple):
+    """An ``(n, k)`` float64 table in time order, with NaN for what is missing.
+
+    Infinite values are still in it: the core refuses them as it reads, or call `require_finite`.
+    """
+
+    values: Array
+    names: Names
+    univariate: bool  #: whether the input was 1-D, so that results have no ``k`` axes
+    labelled: bool = False  #: whether the names are the caller's
+    library: str = "pandas"  #: the dataframe library for results
+    time: TimeAxis | None = None
+    placement: Positions | None = None  #: the row of each input row, if sorting or gaps moved any
+    trial_starts: tuple[int, ...] = ()  #: the first row of each trial after the first
+
+    @property
+    def n(self) -> int:
+        """The number of rows."""
+        return len(self.values)
+
+    @property
+    def k(self) -> int:
+        """The number of series."""
+        return len(self.names)
+
+    def shaped(self, array: Array, axes: int = 1) -> Shaped:
+        """Drop an array's last ``k`` axes if the input was 1-D."""
+        return drop_axes(array, axes) if self.univariate else array
+
+    def stamps(self, start: int, stop: int) -> Stamps | None:
+        """Give the dates of a range of rows, which may lie past the end."""
+        return None if self.time is None else self.time.at(np.arange(start, stop))
+
+    def observed_span(self, start: int = 0, stop: int | None = None) -> tuple[int, int]:
+        """Narrow a range of rows, by default all, until it starts and ends with an observed value."""
+        rows = self.values[start:stop]
+        if rows[0, 0] == rows[0, 0] and rows[-1, 0] == rows[-1, 0]:
+            return start, start + len(rows)
+        observed = np.flatnonzero(~np.isnan(rows).all(axis=1))
+        return (
+            (start + int(observed[0]), start + int(observed[-1]) + 1)
+            if len(observed)
+            else (start + len(rows),) * 2
+        )
+
+    def require_finite(self) -> None:
+        """Refuse infinite values."""
+        if np.isinf(self.values).any():
+            row, column = np.argwhere(np.isinf(self.values))[0]
+            raise DataError(
+                f"column {self.names[column]!r} is infinite at row {row}; replace it with a finite "
+                "value, or with NaN to mark it as missing"
+            )
+
+    def require_single(self, what: str) -> None:
+        """Refuse several columns, or trials."""
+        if self.k > 1 or self.trial_starts:
+            found = "trials" if self.trial_starts else f"{self.k} columns"
+            raise ValueError(f"{what} takes one series, not {found}; pick one, or use lw.fit_many")
+
+    def spaced(self, rows: int) -> Array:
+        """Give the values with this many missing rows between trials, so that no lag joins two."""
+        if not self.trial_starts:
+            return self.values
+        runtime.check_size("the lags", [rows, len(self.trial_starts), self.k])
+        return np.insert(self.values, np.repeat(self.trial_starts, rows), np.nan, axis=0)
+
+
+class Recording:
+    """A container that holds its own read-only `Data`."""
+
+    data: Data
+
+
+def position(names: Names, column: Label) -> int:
+    """Find a column by name, or else by position."""
+    if isinstance(column, str | int | np.integer) and not isinstance(column, bool):
+        if column in names:
+            return names.index(column)
+        if not isinstance(column, str) and -len(names) <= column < len(names):
+            return int(column) % len(names)
+    shown = ", ".join(map(repr, names[:12])) + (", ..." if len(names) > 12 else "")
+    raise ValueError(f"there is no column {column!r}; use a position or one of {shown}")
+
+
+def drop_axes(array: Array, axes: int) -> Shaped:
+    """Drop the last axes, which have length 1. No axis left gives a float."""
+    return array.item() if array.ndim == axes else array.reshape(array.shape[:-axes])
+
+
+def read(source: DataLike, role: str = "y", *, own: bool = False, any_order: bool = False) -> Data:
+    """Read any supported container, with at most one copy.
+
+    The values are C-contiguous, or either way if `any_order`. They may be the caller's memory
+    unless `own`, which makes them a private read-only copy.
+    """
+    if isinstance(source, Recording):
+        return source.data
+    return arrange(unpack(source, role), role, own=own, any_order=any_order)
+
+
+def arrange(contents: Contents, role: str, *, own: bool = False, any_order: bool = False) -> Data:
+    """Put a container's rows in time order, with a missing row for each absent date."""
+    parts, names, univariate, labelled, dates, library = contents
+    if not names or not len(parts[0]):
+        raise DataError(f"{role} has no {'rows' if names else 'columns of numbers'}")
+    if labelled and len(set(names)) < len(names):
+        raise DataError(
+            f"{role} has more than one column named {Counter(names).most_common(1)[0][0]!r}; rename them"
+        )
+    time = placement = None
+    if dates is not None:
+        order = dates.order()
+        time, placement = find_axis(dates.stamps if order is None else dates.stamps[order], dates.style)
+        if order is not None:
+            rows, placement = placement, np.empty_like(order)
+            placement[order] = np.arange(len(order)) if rows is None else rows
+    if placement is None:
+        values = join(parts, own, any_order)
+    else:
+        values = place(parts, placement, int(placement.max()) + 1)
+    if own:
+        values.setflags(False)
+    return Data(values, names, univariate, labelled, library, time, placement)
+
+
+def join(parts: list[Any], own: bool = False, any_order: bool = False) -> Array:
+    """Lay blocks of columns side by side as float64."""
+    first: Array = parts[0]
+    if len(parts) == 1:
+        if not own and _is_plain(first) and (any_order or first.flags.c_contiguous):
+            return first
+        if first.size < SMALL_COPY or not _is_plain(first):
+            return first.astype(FLOAT64, order="C")
+    out = np.empty((len(first), sum(part.shape[1] for part in parts)))
+    runtime.stack([part if _is_plain(part) else part.astype(FLOAT64) for part in parts], out)
+    return out
+
+
+def _is_plain(array: Array) -> bool:
+    flags = array.flags
+    return array.dtype == FLOAT64 and flags.forc and flags.aligned
+
+
+def place(parts: list[Array], rows: Positions, n: int) -> Array:
+    """Scatter rows into a table of `n` missing ones."""
+    shape = [n, sum(part.shape[1] for part in parts)]
+    runtime.check_size("the data with its gaps", shape)
+    out = np.full(shape, np.nan)
+    first = 0
+    for part in parts:
+        out[rows, first : first + part.shape[1]] = part
+        first += part.shape[1]
+    return out

@@ -1,0 +1,103 @@
+"""Dates as NumPy stamps, with what it takes to hand them back in the caller's form."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lagwise._errors import DataError
+from lagwise._record import savable
+from lagwise._types import Label, Stamps
+
+
+@savable
+class DateStyle(NamedTuple):
+    """How the caller's library spells a time axis."""
+
+    name: Label
+    zone: str | None = None  #: if given, stamps are UTC
+    period: str | None = None  #: the frequency of a pandas period index; stamps are its starts
+    from_pandas: bool = True
+
+    def to_pandas(self, stamps: Stamps) -> Any:
+        """Make a date or period index."""
+        import pandas as pd
+
+        index = pd.DatetimeIndex(stamps, name=self.name)
+        if self.period is not None:
+            return index.to_period(pd.PeriodDtype(self.period).freq)
+        return index if self.zone is None else index.tz_localize("UTC").tz_convert(self.zone)
+
+    def to_clock(self, stamps: Stamps) -> Stamps:
+        """Turn UTC into the time on the wall."""
+        return stamps if self.zone is None else self._change_zone(stamps, "UTC", self.zone)
+
+    def from_clock(self, clock: Stamps) -> Stamps:
+        """Turn the time on the wall into UTC. A time that the clocks skip or repeat takes its first offset."""
+        if self.zone is None:
+            return clock
+        day_before = clock - np.timedelta64(1, "D")
+        guess = clock - (self.to_clock(day_before) - day_before)
+        second = guess + (clock - self.to_clock(guess))
+        return np.where(self.to_clock(second) == clock, second, guess)
+
+    @staticmethod
+    def _change_zone(stamps: Stamps, source: str, target: str) -> Stamps:
+        import narwhals as nw
+
+        loaded = (nw.dependencies.get_pandas(), nw.dependencies.get_polars(), nw.dependencies.get_pyarrow())
+        backend = next((library for library in loaded if library is not None), "pandas")
+        series = nw.new_series("", stamps, backend=backend).dt.replace_time_zone(source)
+        clock: Stamps = series.dt.convert_time_zone(target).dt.replace_time_zone(None).to_numpy()
+        return clock.astype(stamps.dtype)
+
+
+class Dates(NamedTuple):
+    """One stamp for each row of an input."""
+
+    stamps: Stamps
+    style: DateStyle
+
+    @classmethod
+    def from_pandas(cls, values: Any) -> "Dates | None":
+        """Read an index or a column, if it holds dates."""
+        import pandas as pd
+
+        dtype, name = values.dtype, "date" if values.name is None else str(values.name)
+        if dtype.kind in "fiub":
+            return None
+        if isinstance(dtype, np.dtype) and dtype.kind == "M":
+            return cls(values.to_numpy(), DateStyle(name))
+        if isinstance(dtype, pd.PeriodDtype):
+            return cls(pd.PeriodIndex(values).to_timestamp().to_numpy(), DateStyle(name, period=dtype.name))
+        if dtype.kind != "M" and pd.api.types.infer_dtype(values) not in ("date", "datetime"):
+            return None
+        index = pd.DatetimeIndex(values)
+        if index.tz is None:
+            return cls(index.to_numpy(), DateStyle(name))
+        zone = str(index.tz).removeprefix("tzfile('").removesuffix("')").rpartition("zoneinfo/")[2]
+        return cls(index.tz_convert(None).to_numpy(), DateStyle(name, zone))
+
+    @classmethod
+    def from_narwhals(cls, column: Any) -> "Dates":
+        """Read a date or datetime column."""
+        zone = getattr(column.dtype, "time_zone", None)
+        if zone is not None:
+            column = column.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
+        return cls(column.to_numpy(), DateStyle(column.name, zone, from_pandas=False))
+
+    def order(self) -> Any:
+        """Give the row numbers in time order, or ``None`` if the rows already are."""
+        ticks = self.stamps.view(np.int64)
+        if (ticks[1:] > ticks[:-1]).all() and not np.isnat(self.stamps[0]):
+            return None
+        order = np.argsort(ticks, kind="stable")
+        if np.isnat(self.stamps[order[0]]):
+            raise DataError(f"row {order[0]} has no date; give it one or drop it")
+        repeats = order[1:][np.diff(ticks[order]) == 0]
+        if len(repeats):
+            date = np.datetime_as_string(self.style.to_clock(self.stamps[repeats[:1]]), "auto")[0]
+            raise DataError(
+                f"the date {date} appears more than once; drop or combine the repeats, or use "
+                "lw.fit_many if the rows belong to several series"
+            )
+        return order

@@ -1,0 +1,171 @@
+"""Tables that go with another: regressors, their future values, and rows that arrive later.
+
+Columns are matched by name and rows by date wherever both sides have them, and else by position.
+"""
+
+import numpy as np
+
+from lagwise._errors import DataError
+from lagwise._input.containers import Contents, unpack
+from lagwise._input.data import Data, Recording, arrange, place, read
+from lagwise._input.dates import Dates
+from lagwise._types import Array, DataLike, Flags, Names, Positions, Stamps
+
+
+def match_columns(new: Data, known: Data, role: str) -> Array:
+    """Give the values of `new` with the columns of `known`."""
+    if new.labelled and known.labelled and new.names != known.names and not (new.univariate and known.k == 1):
+        absent = [name for name in known.names if name not in new.names]
+        if absent:
+            raise ValueError(
+                f"{role} has no column {absent[0]!r}; it has {list(new.names)} and needs {list(known.names)}"
+            )
+        return np.ascontiguousarray(new.values[:, [new.names.index(name) for name in known.names]])
+    if new.k != known.k:
+        raise ValueError(f"{role} has {new.k} columns, and needs {known.k}: {list(known.names)}")
+    return new.values
+
+
+def match_names(data: Data, names: Names, role: str) -> Data:
+    """Put the columns in a model's order: by name if the data has those names, and else as they are."""
+    if data.names != names and set(data.names) == set(names):
+        return data._replace(values=match_columns(data, data._replace(names=names), role), names=names)
+    if data.k != len(names):
+        raise ValueError(f"{role} has {data.k} columns, and the model has {len(names)} series")
+    return data
+
+
+def read_beside(source: DataLike, data: Data, role: str = "x", *, own: bool = True) -> Data:
+    """Read a table that has a row for each of `data`'s, and give it the same rows. `own` is as in `read`."""
+    if isinstance(source, Recording):
+        if (source.data.n, source.data.trial_starts) != (data.n, data.trial_starts):
+            raise DataError(f"{_argument(role)} must have the same trials as the series, of the same lengths")
+        names = (
+            source.data.names if source.data.labelled else tuple(f"{role}{j}" for j in range(source.data.k))
+        )
+        return source.data._replace(names=names)
+    contents = unpack(source, role)
+    other = arrange(contents._replace(dates=None), _argument(role), own=own)
+    if own:
+        other.require_finite()
+    stamps = None if contents.dates is None else data.stamps(0, data.n)
+    if contents.dates is not None and stamps is not None:
+        rows, found = _find(contents.dates, stamps)
+        if not found.any():
+            raise DataError(f"{_argument(role)} has none of the series' dates; give both the same dates")
+        values = place([other.values[found]], rows[found], data.n)
+    else:
+        expected = data.n if data.placement is None else len(data.placement)
+        if other.n != expected:
+            raise DataError(
+                f"{_argument(role)} has {other.n} rows and the series has {expected}; give a row for each"
+            )
+        values = other.values if data.placement is None else place([other.values], data.placement, data.n)
+    if own:
+        values.setflags(False)
+    return other._replace(values=values, trial_starts=data.trial_starts)
+
+
+def _argument(role: str) -> str:
+    return "exog" if role == "x" else role
+
+
+def _find(dates: Dates, stamps: Stamps) -> tuple[Positions, Flags]:
+    """Give each date's place among increasing stamps, and whether it is there."""
+    dates.order()
+    rows = np.minimum(np.searchsorted(stamps, dates.stamps), len(stamps) - 1)
+    return rows, stamps[rows] == dates.stamps
+
+
+def _as_rows(source: DataLike, known: Data, role: str) -> Contents:
+    """Open a table that may be a single row: a number, or one value for each of several columns."""
+    contents = unpack([source] if np.isscalar(source) else source, role)
+    if contents.univariate and known.k > 1 and len(contents.parts[0]) == known.k and contents.dates is None:
+        if hasattr(source, "iloc") and set(source.index) == set(known.names):
+            return unpack(source.to_frame().T.infer_objects(), role)
+        return unpack(contents.parts[0].T, role)
+    return contents
+
+
+def read_future(source: DataLike, exog: Data | None, data: Data, steps: int) -> Array | None:
+    """Read the regressors of the `steps` rows after `data`, if the model has any."""
+    _require_same_presence(source, exog, f"their {steps} future rows")
+    if exog is None:
+        return None
+    contents = _as_rows(source, exog, "x")
+    future = arrange(contents._replace(dates=None), "exog")
+    values = match_columns(future, exog, "exog")
+    if contents.dates is not None:
+        values = _by_future_date(values, contents.dates, data, steps)
+    if len(values) != steps:
+        raise ValueError(f"exog has {len(values)} rows; give the {steps} future rows, and no others")
+    if not np.isfinite(values).all():
+        step, column = np.argwhere(~np.isfinite(values))[0]
+        raise DataError(
+            f"column {exog.names[column]!r} of exog has no finite value at step {step + 1}; fill it in"
+        )
+    return values
+
+
+def _by_future_date(values: Array, dates: Dates, data: Data, steps: int) -> Array:
+    if data.time is None or data.time.rule == "rows":
+        order = dates.order()
+        return values if order is None else values[order]
+    stamps = data.time.at(np.arange(data.n, data.n + steps))
+    rows, found = _find(dates, stamps)
+    if found.sum() < steps:
+        absent = np.datetime_as_string(np.delete(stamps, rows[found])[0], "auto")
+        raise DataError(f"exog has no row for {absent}; give it the {steps} dates that follow the data")
+    return place([values[found]], rows[found], steps)
+
+
+def _require_same_presence(source: DataLike, exog: Data | None, what: str) -> None:
+    if exog is None and source is not None:
+        raise ValueError("the model has no regressors; leave exog out")
+    if exog is not None and source is None:
+        raise ValueError(f"the model has the regressors {list(exog.names)}; pass {what} as exog")
+
+
+def extend(data: Data, exog: Data | None, y_new: DataLike, exog_new: DataLike) -> tuple[Data, Data | None]:
+    """Give the series and its regressors with new rows after the last. New `Trials` stay separate."""
+    _require_same_presence(exog_new, exog, "their new rows")
+    if isinstance(y_new, Recording):
+        new, dates = read(y_new), None
+        starts = (*data.trial_starts, data.n, *(data.n + start for start in new.trial_starts))
+        data = data._replace(time=None, trial_starts=starts)
+    else:
+        contents = _as_rows(y_new, data, "y")
+        dates = None if data.time is None else contents.dates
+        new = arrange(contents if dates is None else contents._replace(dates=None), "y_new")
+    new.require_finite()
+    longer, rows = _lengthen(data, match_columns(new, data, "y_new"), dates)
+    if exog is None:
+        return longer, None
+    if dates is not None and longer.time is not None:
+        time = longer.time._replace(rule="rows", known=longer.time.at(np.arange(data.n, longer.n)))
+        new = new._replace(values=longer.values[data.n :], time=time, placement=rows)
+    source = exog_new if isinstance(exog_new, Recording) else _as_rows(exog_new, exog, "x")
+    values = np.concatenate([exog.values, match_columns(read_beside(source, new), exog, "exog")])
+    values.setflags(False)
+    return longer, exog._replace(values=values, trial_starts=longer.trial_starts)
+
+
+def _lengthen(data: Data, values: Array, dates: Dates | None) -> tuple[Data, Positions | None]:
+    """Add rows. If they have dates, also give the place of each among the added rows."""
+    time, rows = data.time, None
+    if time is not None and dates is not None:
+        order = dates.order()
+        first, last = dates.stamps.min(), time.at(np.array([data.n - 1]))[0]
+        if first <= last:
+            first_text, last_text = np.datetime_as_string(np.array([first, last]), "auto")
+            raise DataError(f"the new rows start at {first_text}, and must come after {last_text}")
+        if time.rule == "rows":
+            rows = None if order is None else np.argsort(order)
+            time = time._replace(known=np.concatenate([time.at(np.arange(data.n)), np.sort(dates.stamps)]))
+        else:
+            rows = time.rows_of(dates.stamps) - data.n
+    if rows is not None:
+        values = place([values], rows, int(rows.max()) + 1)
+    values = np.concatenate([data.values, values])
+    values.setflags(False)
+    return data._replace(values=values, time=time, placement=None), rows

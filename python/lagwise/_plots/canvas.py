@@ -1,0 +1,73 @@
+"""Axes, colours and labels that every figure shares."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from lagwise import _checks
+from lagwise._input import Data
+from lagwise._types import Label
+
+#: A figure has at most this many panels.
+MAX_PANELS = 144
+INK, ACCENT, MUTED = "#1f4e79", "#d1603d", "#8a8a8a"
+
+
+def text(label: Label) -> str:
+    """Make a user's label print as it is, and not as mathematics."""
+    return str(label).replace("$", r"\$")
+
+
+def grid(ax: Any, rows: int, columns: int, size: tuple[float, float] = (7.5, 3.0), **sharing: Any) -> Any:
+    """Give a 2-D array of axes: the caller's, or those of a new figure with panels of this size."""
+    if ax is not None:
+        axes = np.asarray(ax, dtype=object)
+        if axes.size != rows * columns:
+            raise ValueError(
+                f"this figure needs {rows * columns} axes ({rows} by {columns}), and ax has {axes.size}"
+            )
+        return axes.reshape(rows, columns)
+    if rows * columns > MAX_PANELS:
+        raise ValueError(
+            f"a figure of {rows * columns} panels is past the limit of {MAX_PANELS}; plot fewer series"
+        )
+    pyplot = _checks.optional_module("matplotlib.pyplot", "plotting")
+    inches = (size[0] * columns, size[1] * rows + 0.4)
+    axes = pyplot.subplots(rows, columns, figsize=inches, squeeze=False, layout="constrained", **sharing)[1]
+    for panel in axes.flat:
+        panel.spines[["top", "right"]].set_visible(False)
+    return axes
+
+
+def panels(ax: Any, count: int) -> Any:
+    """Give a flat array of `count` axes: one column of wide panels, or several columns for many."""
+    columns = 1 if ax is not None or count <= 5 else math.ceil(math.sqrt(count / 2))
+    size = (7.5, 3.2 if count == 1 else 2.1) if columns == 1 else (4.2, 2.0)
+    axes = grid(ax, math.ceil(count / columns), columns, size).ravel()
+    for spare in axes[count:]:
+        spare.remove()
+    return axes[:count]
+
+
+def returned(axes: Any) -> Any:
+    """Give a single axes as itself, and several as their array."""
+    return axes.item() if axes.size == 1 else axes
+
+
+def times(data: Data, start: int, stop: int) -> Any:
+    """Give the horizontal positions of a range of rows: their dates on the wall clock, or their numbers."""
+    rows = np.arange(start, stop)
+    return rows if data.time is None else data.time.style.to_clock(data.time.at(rows))
+
+
+def label_time(ax: Any, data: Data) -> None:
+    """Keep the labels of a date axis short."""
+    if data.time is not None:
+        dates = _checks.optional_module("matplotlib.dates", "plotting")
+        ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(ax.xaxis.get_major_locator()))
+
+
+def whole_ticks(ax: Any) -> None:
+    """Put the horizontal ticks on whole numbers."""
+    ax.xaxis.get_major_locator().set_params(integer=True)

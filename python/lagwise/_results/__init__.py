@@ -1,0 +1,1 @@
+"""What calls return: the fit base classes, forecasts, responses, tests, summaries and files."""

@@ -1,0 +1,106 @@
+"""Forecasts with their intervals."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from lagwise import _checks
+from lagwise._core import runtime
+from lagwise._input import Data
+from lagwise._input.dates import Dates
+from lagwise._record import Record, cached, record
+from lagwise._results.tables import long_frame
+from lagwise._types import Array, Axes, Frame, Names
+
+
+@record
+class Forecast(Record):
+    """Forecasts of the rows after the data's last, each ``(steps,)`` or ``(steps, k)``.
+
+    Attributes
+    ----------
+    mean, median, stderr : ndarray
+    lower, upper : ndarray
+        The equal-tailed interval at `level`.
+    index : dates or None
+        The dates ahead: a pandas index for pandas input, and else NumPy stamps.
+
+    Examples
+    --------
+    >>> ahead = lw.fit_var(lw.datasets.lung_deaths(), 2).forecast(3)
+    >>> ahead.mean.shape, str(ahead.index[0])
+    ((3, 2), '1980-01-01')
+    """
+
+    # The errors are normal. A model with another law overrides `_bounds`, and `median` if it differs.
+    mean: Array
+    stderr: Array
+    level: float
+    data: Data
+
+    def _bounds(self, level: float) -> tuple[Array, Array]:
+        half_width = runtime.t_critical(level, math.inf) * self.stderr
+        return self.mean - half_width, self.mean + half_width
+
+    def interval(self, level: float = 0.95) -> tuple[Array, Array]:
+        """Give the lower and upper bounds at another level."""
+        return self._bounds(_checks.fraction("level", level))
+
+    @cached
+    def _interval(self) -> tuple[Array, Array]:
+        return self._bounds(self.level)
+
+    @cached
+    def lower(self) -> Array:
+        """The lower bounds at `level`."""
+        return self._interval[0]
+
+    @cached
+    def upper(self) -> Array:
+        """The upper bounds at `level`."""
+        return self._interval[1]
+
+    @property
+    def median(self) -> Array:
+        """The medians."""
+        return self.mean
+
+    @property
+    def names(self) -> Names:
+        """The labels of the series."""
+        return self.data.names
+
+    @property
+    def _dates(self) -> Dates | None:
+        time, n = self.data.time, self.data.n
+        return None if time is None else Dates(time.at(np.arange(n, n + len(self.mean))), time.style)
+
+    @cached
+    def index(self) -> Any:
+        """The dates ahead, if the data had dates."""
+        dates = self._dates
+        if dates is None:
+            return None
+        return dates.style.to_pandas(dates.stamps) if dates.style.from_pandas else dates.stamps
+
+    def to_frame(self) -> Frame:
+        """Give a table with a row for each step and series."""
+        dates = self._dates
+        axes: dict[Any, Any] = (
+            {"step": np.arange(1, len(self.mean) + 1)} if dates is None else {dates.style.name: dates}
+        )
+        if not self.data.univariate:
+            axes["series"] = self.names
+        values = {"mean": self.mean, "stderr": self.stderr, "lower": self.lower, "upper": self.upper}
+        return long_frame(axes, values, self.data.library)
+
+    def plot(self, ax: Any = None, *, history: int | None = None) -> Axes | Any:
+        """Draw a fan chart after the last `history` rows, on one axes for each series."""
+        from lagwise._plots.series import plot_forecast
+
+        return plot_forecast(self, ax, history)
+
+    def __repr__(self) -> str:
+        series = repr(self.names[0]) if self.data.k == 1 else f"{self.data.k} series"
+        return f"Forecast({len(self.mean)} steps of {series}, {100 * self.level:g}% intervals)"

@@ -1,0 +1,138 @@
+"""Saved results.
+
+A file is a zip archive of ``manifest.json`` and ``arrays.bin``. The manifest holds the format's
+version and a tree of records, each with its class name and fields; an array is a dtype, a shape
+and an offset into ``arrays.bin``. Loading runs no code from the file.
+"""
+
+import importlib.util
+import json
+import math
+import os
+import uuid
+import zipfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import lagwise
+from lagwise._record import KINDS, Record
+
+VERSION = 1
+ALIGNMENT = 16
+
+
+class _Packer:
+    def __init__(self) -> None:
+        self.arrays: list[Any] = []
+        self._nodes: dict[int, Any] = {}
+        self._size = 0
+
+    def pack(self, value: Any) -> Any:
+        if isinstance(value, np.generic):
+            value = value.item()
+        if value is None or isinstance(value, bool | int | float | str):
+            return value
+        if isinstance(value, np.ndarray) and not value.dtype.hasobject:
+            return self._pack_array(value)
+        if KINDS.get(type(value).__name__) is type(value):
+            fields = value.__getstate__() if isinstance(value, Record) else value._asdict()
+            return {
+                "kind": type(value).__name__,
+                "fields": {name: self.pack(item) for name, item in fields.items()},
+            }
+        if isinstance(value, Mapping):
+            return {"pairs": [[self.pack(key), self.pack(item)] for key, item in value.items()]}
+        if isinstance(value, tuple | list):
+            return [self.pack(item) for item in value]
+        raise TypeError(f"a {type(value).__name__} cannot be saved; use text or whole numbers as labels")
+
+    def _pack_array(self, array: Any) -> Any:
+        if id(array) not in self._nodes:
+            self._nodes[id(array)] = {"dtype": array.dtype.str, "shape": array.shape, "offset": self._size}
+            self.arrays.append(array)
+            self._size += array.nbytes + -array.nbytes % ALIGNMENT
+        return self._nodes[id(array)]
+
+
+def save(result: Any, path: str | os.PathLike[str]) -> None:
+    """Write a result. The file appears whole or not at all."""
+    packer = _Packer()
+    manifest = json.dumps({"format": "lagwise", "version": VERSION, "root": packer.pack(result)})
+    target = Path(path).resolve()
+    if not target.parent.is_dir():
+        raise FileNotFoundError(f"cannot save to {path}: there is no folder {target.parent}")
+    draft = target.with_name(f".{uuid.uuid4().hex}.tmp")
+    try:
+        with open(draft, "xb") as file:
+            with zipfile.ZipFile(file, "w") as archive:
+                archive.writestr("manifest.json", manifest, zipfile.ZIP_DEFLATED, 1)
+                with archive.open("arrays.bin", "w", force_zip64=True) as blob:
+                    for array in packer.arrays:
+                        blob.write(np.ascontiguousarray(array).ravel().view(np.uint8).data)
+                        blob.write(bytes(-array.nbytes % ALIGNMENT))
+            file.flush()
+            os.fsync(file.fileno())
+        os.replace(draft, target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def load(path: str | os.PathLike[str]) -> Any:
+    """Open a fit, or any other result, that ``save`` wrote.
+
+    Parameters
+    ----------
+    path : str or path
+
+    Examples
+    --------
+    >>> lw.fit_var(lw.datasets.lung_deaths(), 2).save("deaths.lagwise")
+    >>> lw.load("deaths.lagwise").lags
+    2
+    """
+    with open(os.fspath(path), "rb") as file:
+        try:
+            with zipfile.ZipFile(file) as archive:
+                manifest = json.loads(archive.read("manifest.json"))
+                if manifest["version"] <= VERSION:
+                    return _unpack(manifest["root"], archive.read("arrays.bin"))
+        except Exception as error:
+            raise ValueError(
+                f"{path} is not a saved lagwise fit, or is damaged; save the fit again"
+            ) from error
+    raise ValueError(
+        f"the fit in {path} has format {manifest['version']}, from a newer lagwise; upgrade to open it"
+    )
+
+
+def _unpack(node: Any, blob: bytes) -> Any:
+    if isinstance(node, list):
+        return tuple(_unpack(item, blob) for item in node)
+    if not isinstance(node, dict):
+        return node
+    if "pairs" in node:
+        return dict(_unpack(node["pairs"], blob))
+    if "dtype" in node:
+        array = np.frombuffer(blob, node["dtype"], math.prod(node["shape"]), node["offset"])
+        return np.require(array.reshape(node["shape"]), array.dtype.newbyteorder("="), "A")
+    cls, fields = _kind(node["kind"]), {name: _unpack(item, blob) for name, item in node["fields"].items()}
+    if not issubclass(cls, Record):
+        return cls(**fields)
+    if fields.keys() != cls.__dataclass_fields__.keys():
+        raise ValueError(f"the fields of {cls.__name__} do not match")
+    result = cls.__new__(cls)
+    result.__setstate__(fields)
+    return result
+
+
+def _kind(name: str) -> type:
+    """Find a savable class. Families load on first use, so its own may have to be imported."""
+    for family in lagwise._FAMILIES:
+        if name in KINDS:
+            break
+        if importlib.util.find_spec(f"lagwise.{family}"):
+            importlib.import_module(f"lagwise.{family}")
+    return KINDS[name]

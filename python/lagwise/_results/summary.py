@@ -1,0 +1,139 @@
+"""A printable report: text in a terminal, HTML in a notebook, LaTeX for a paper."""
+
+import html
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from lagwise._record import Record, record
+
+_LATEX = str.maketrans(
+    {char: "\\" + char for char in "&%$#_{}"}
+    | {
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "[": "{[}",
+        "]": "{]}",
+        "*": "{*}",
+        "\n": " ",
+    }
+)
+_TEXT_WIDTH = 88
+
+
+class Table(NamedTuple):
+    """Cells of text. The first column holds labels, and the others numbers."""
+
+    caption: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+
+
+def figure(value: float, digits: int = 4) -> str:
+    """Write a number to a few significant digits, or nothing for NaN."""
+    if math.isnan(value):
+        return ""
+    if 10**digits <= abs(value) + 0.5 < 1e7:
+        return f"{value:.0f}"
+    return f"{value:#.{digits}g}".rstrip(".") if value else "0"
+
+
+def probability(value: float) -> str:
+    """Write a p-value."""
+    return (
+        ""
+        if math.isnan(value)
+        else f"{value:.4f}"
+        if value >= 1e-4
+        else f"{value:.1e}"
+        if value
+        else "<1e-300"
+    )
+
+
+@record
+class Summary(Record):
+    """A report that prints as text, shows as HTML in a notebook, and converts to LaTeX.
+
+    Examples
+    --------
+    >>> summary = lw.fit_var(lw.datasets.lung_deaths(), 1).summary()
+    >>> str(summary).splitlines()[0]
+    'VAR(1)'
+    """
+
+    title: str
+    facts: Sequence[tuple[str, str]]
+    tables: Sequence[Table]
+    notes: Sequence[str] = ()
+
+    def __repr__(self) -> str:
+        import textwrap
+
+        facts = [f"{label}: {value}".replace(" ", "\0") for label, value in self.facts]
+        head = textwrap.wrap("   ".join(facts), _TEXT_WIDTH, break_long_words=False, break_on_hyphens=False)
+        blocks = ["\n".join([self.title, "=" * len(self.title), *head]).replace("\0", " ")]
+        blocks += [_text_table(table) for table in self.tables]
+        blocks += [textwrap.fill(note, _TEXT_WIDTH, break_on_hyphens=False) for note in self.notes]
+        return "\n\n".join(blocks)
+
+    def to_html(self) -> str:
+        """Give the report as an HTML fragment."""
+        facts = " &emsp; ".join(
+            f"{html.escape(label)}: <b>{html.escape(value)}</b>" for label, value in self.facts
+        )
+        parts = [f"<h4>{html.escape(self.title)}</h4>", f"<p>{facts}</p>", *map(_html_table, self.tables)]
+        parts += [f"<p>{html.escape(note)}</p>" for note in self.notes]
+        # The classes keep a notebook's MathJax from reading dollar signs in labels.
+        return '<div class="tex2jax_ignore mathjax_ignore">\n' + "\n".join(parts) + "\n</div>"
+
+    _repr_html_ = to_html
+
+    def to_latex(self) -> str:
+        """Give the report as LaTeX that needs no package."""
+        facts = "; ".join(f"{label}: {value}" for label, value in self.facts)
+        parts = [rf"\textbf{{{_latex(self.title)}}}", _latex(facts), *map(_latex_table, self.tables)]
+        return "\n\n".join([*parts, *map(_latex, self.notes)]) + "\n"
+
+
+def _text_table(table: Table) -> str:
+    lines = [table.header, *table.rows]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    text = [
+        "  ".join([line[0].ljust(widths[0]), *map(str.rjust, line[1:], widths[1:])]).rstrip()
+        for line in lines
+    ]
+    text.insert(1, "-" * (sum(widths) + 2 * (len(widths) - 1)))
+    return "\n".join([table.caption, *text] if table.caption else text)
+
+
+def _html_table(table: Table) -> str:
+    def row(cells: Sequence[str], tag: str) -> str:
+        label = f'<th style="text-align:left">{html.escape(cells[0])}</th>'
+        return f"<tr>{label}" + "".join(f"<{tag}>{html.escape(cell)}</{tag}>" for cell in cells[1:]) + "</tr>"
+
+    body = "\n".join(row(cells, "td") for cells in table.rows)
+    caption = f"<caption>{html.escape(table.caption)}</caption>"
+    return f"<table>{caption}\n<thead>{row(table.header, 'th')}</thead>\n<tbody>\n{body}\n</tbody></table>"
+
+
+def _latex(text: str) -> str:
+    return text.translate(_LATEX)
+
+
+def _latex_table(table: Table) -> str:
+    def row(cells: Sequence[str]) -> str:
+        numbers = (
+            _latex(cell).replace("-", "$-$") if cell[-1:].isdigit() else _latex(cell) for cell in cells[1:]
+        )
+        return " & ".join([_latex(cells[0]), *numbers]) + r" \\"
+
+    width = len(table.header)
+    caption = [rf"\multicolumn{{{width}}}{{l}}{{{_latex(table.caption)}}} \\"] if table.caption else []
+    header = " & ".join(map(_latex, table.header)) + r" \\"
+    lines = [*caption, r"\hline", header, r"\hline", *map(row, table.rows), r"\hline"]
+    return "\n".join([rf"\begin{{tabular}}{{l{'r' * (width - 1)}}}", *lines, r"\end{tabular}"])

@@ -1,0 +1,134 @@
+"""Correlations between series."""
+
+from typing import Any
+
+import numpy as np
+
+from lagwise import _checks
+from lagwise._core import correlation as core
+from lagwise._input import Data, read, read_beside
+from lagwise._input.data import join
+from lagwise._record import Record, record
+from lagwise._results.tables import make_frame
+from lagwise._types import Array, Axes, DataLike, Frame, Names
+from lagwise.correlation.auto import prepare
+
+
+@record
+class CrossCorrelation(Record):
+    """The correlation, or covariance, of ``x[t]`` and ``y[t-h]`` at each of `lags`.
+
+    A peak at a positive lag means that ``y`` leads ``x``.
+
+    Examples
+    --------
+    >>> deaths = lw.datasets.lung_deaths()
+    >>> lw.ccf(deaths["male"], deaths["female"], 6)
+    CrossCorrelation('male' and 'female', lags -6 to 6, largest 0.9762 at lag 0)
+    """
+
+    lags: Any
+    values: Array
+    kind: str
+    nobs: int
+    scale: float  #: the product of the standard deviations, or 1 for correlations
+    names: Names
+    library: str
+
+    def to_frame(self) -> Frame:
+        """Give a table with a row for each lag."""
+        return make_frame({"lag": self.lags, self.kind: self.values}, self.library)
+
+    def plot(self, ax: Axes | None = None, *, level: float = 0.95) -> Axes:
+        """Draw the values, with the band that holds `level` of them for independent white noise."""
+        from lagwise._plots.correlograms import plot_cross_correlation
+
+        return plot_cross_correlation(self, ax, level)
+
+    def __repr__(self) -> str:
+        peak = np.abs(self.values).argmax()
+        return (
+            f"CrossCorrelation({self.names[0]!r} and {self.names[1]!r}, lags {self.lags[0]} to {self.lags[-1]}, "
+            f"largest {self.values[peak]:.4g} at lag {self.lags[peak]})"
+        )
+
+
+def _matrices(data: Data, nlags: int | None, kind: str, missing: str) -> tuple[Array, int]:
+    covariance = _checks.choice("kind", kind, ("correlation", "covariance")) == "covariance"
+    values, nlags, skip = prepare(data, nlags, missing)
+    return core.matrices(values, data.names, covariance, nlags, skip)
+
+
+def _read_pair(x: DataLike, y: DataLike) -> Data:
+    first = read(x, "x")
+    second = read_beside(y, first, "y", own=False)
+    if first.k > 1 or second.k > 1:
+        raise ValueError("x and y must each be one series; use lw.ccm for several")
+    return first._replace(values=join([first.values, second.values]), names=first.names + second.names)
+
+
+def ccf(
+    x: DataLike, y: DataLike, nlags: int | None = None, *, kind: str = "correlation", missing: str = "raise"
+) -> CrossCorrelation:
+    """Compute the cross-correlation ``corr(x[t], y[t-h])`` for ``h`` from ``-nlags`` to `nlags`, as R does.
+
+    Parameters
+    ----------
+    x, y : array or series
+        Series with dates are matched by date.
+    nlags, missing
+        As in `acovf`.
+    kind : {"correlation", "covariance"}
+
+    Examples
+    --------
+    >>> deaths = lw.datasets.lung_deaths()
+    >>> lw.ccf(deaths["male"], deaths["female"], 1).values.round(3)
+    array([0.744, 0.976, 0.736])
+    """
+    pair = _read_pair(x, y)
+    matrices, nobs = _matrices(pair, nlags, kind, missing)
+    values, longest = np.concatenate([matrices[:0:-1, 1, 0], matrices[:, 0, 1]]), len(matrices) - 1
+    scale = float(matrices[0, 0, 0] ** 0.5 * matrices[0, 1, 1] ** 0.5)
+    return CrossCorrelation(
+        np.arange(-longest, longest + 1), values, kind, nobs, scale, pair.names, pair.library
+    )
+
+
+def ccm(y: DataLike, nlags: int | None = None, *, kind: str = "correlation", missing: str = "raise") -> Array:
+    """Compute cross-correlation matrices: entry ``[h, i, j]`` is ``corr(y_i[t], y_j[t-h])``.
+
+    Parameters
+    ----------
+    y, nlags, missing
+        As in `acovf`. Incomplete rows at either end are left out, unless ``missing="skip"``.
+    kind : {"correlation", "covariance"}
+
+    Examples
+    --------
+    >>> lw.ccm(lw.datasets.lung_deaths(), 12).shape
+    (13, 2, 2)
+    """
+    data = read(y)
+    matrices: Array = data.shaped(_matrices(data, nlags, kind, missing)[0], 2)
+    return matrices
+
+
+def partial_corr(x: DataLike, y: DataLike, *, given: DataLike) -> float:
+    """Compute the correlation of `x` and `y` once a constant and `given` are regressed out of both.
+
+    Parameters
+    ----------
+    x, y : array or series
+    given : array, series or frame
+        ``(n,)`` or ``(n, m)``. Rows with a missing value anywhere are left out.
+
+    Examples
+    --------
+    >>> deaths, season = lw.datasets.lung_deaths(), np.cos(np.arange(72) * np.pi / 6)
+    >>> round(lw.partial_corr(deaths["male"], deaths["female"], given=season), 2)
+    0.95
+    """
+    pair = _read_pair(x, y)
+    controls = read_beside(given, pair, "given", own=False)
+    return core.partial_correlation(join([controls.values, pair.values]), controls.names + pair.names)

@@ -1,0 +1,85 @@
+"""Differencing."""
+
+from typing import Any
+
+import numpy as np
+
+from lagwise import _checks
+from lagwise._errors import DataError
+from lagwise._input import Data, Trials, read
+from lagwise._input.containers import library_of
+from lagwise._input.dates import Dates
+from lagwise._results.tables import make_frame
+from lagwise._types import Array, DataLike
+from lagwise.datasets import Dataset
+
+
+def diff(y: DataLike, d: int = 1, *, seasonal: int = 0, period: int | None = None) -> Any:
+    """Apply ``(1 - B)^d (1 - B^period)^seasonal``, and drop the rows that this uses up.
+
+    Parameters
+    ----------
+    y : array, series, frame or Trials
+    d, seasonal : int
+        The numbers of ordinary and of seasonal differences.
+    period : int, optional
+        The season's length. By default it is read from the dates.
+
+    Returns
+    -------
+    array, series, frame or Trials
+        The kind of container that `y` is, with its names and dates.
+
+    Examples
+    --------
+    >>> lw.diff([1, 4, 9, 16], 2)
+    array([2., 2.])
+    >>> lw.diff(lw.datasets.airline(), seasonal=1).shape
+    (131,)
+    """
+    data = read(y, any_order=True)
+    data.require_finite()
+    d, seasonal = _checks.count("d", d), _checks.count("seasonal", seasonal)
+    period = _period(period, data) if seasonal else 1
+    used, trials = (
+        d + seasonal * period,
+        np.split(data.values, data.trial_starts) if data.trial_starts else [data.values],
+    )
+    if used >= min(map(len, trials)):
+        raise DataError(
+            f"the differences use up {used} rows, and there are {min(map(len, trials))}; take fewer"
+        )
+    changes = [_differences(trial, [period] * seasonal + [1] * d) for trial in trials]
+    if isinstance(y, Trials):
+        return Trials([data.shaped(trial) for trial in changes], names=data.names if data.labelled else None)
+    return _like(y, data, changes[0], used)
+
+
+def _period(period: int | None, data: Data) -> int:
+    if period is not None:
+        return _checks.count("period", period, 1)
+    if data.time is None or data.time.period == 1:
+        raise ValueError("seasonal differences need period, such as period=12 for months")
+    return data.time.period
+
+
+def _differences(values: Array, lags: list[int]) -> Array:
+    for lag in lags:
+        values = values[lag:] - values[:-lag]
+    return values if lags else values.copy()
+
+
+def _like(y: DataLike, data: Data, values: Array, used: int) -> Any:
+    """Put the values in the kind of container that `y` is."""
+    dates = None if data.time is None else Dates(data.time.at(np.arange(used, data.n)), data.time.style)
+    if isinstance(y, Dataset):
+        return Dataset(data.shaped(values), y.names, y.dates[used:], y.source)
+    library = library_of(y)
+    if library is None:
+        return data.shaped(values)
+    if library == "pandas" and (y.ndim == 1 or y.shape[1] == data.k):
+        index = y.index[used:] if dates is None else dates.style.to_pandas(dates.stamps).rename(y.index.name)
+        return type(y)(values[:, 0], index, name=y.name) if y.ndim == 1 else type(y)(values, index, y.columns)
+    time = {} if dates is None else {dates.style.name: dates}
+    frame = make_frame(time | dict(zip(data.names, values.T, strict=True)), library)
+    return frame[data.names[0]] if data.univariate and dates is None else frame

@@ -1,0 +1,270 @@
+"""A linear process with known parameters."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from lagwise import _checks
+from lagwise._core import process as core
+from lagwise._input import Data
+from lagwise._input.containers import default_names
+from lagwise._input.data import drop_axes
+from lagwise._record import cached, record
+from lagwise._results.fit import Savable
+from lagwise._results.responses import Responses, fevd_request, irf_request
+from lagwise._results.tables import long_frame
+from lagwise._types import Array, Axes, Complexes, DataLike, Frame, Names, ProcessParts, Request, Seed, Shaped
+
+if TYPE_CHECKING:
+    from lagwise._results.forecast import Forecast
+
+__all__ = ["Process"]
+
+
+@record
+class Process(Savable):
+    """The model ``y[t] = const + sum ar[i] y[t-1-i] + e[t] + sum ma[j] e[t-1-j]``.
+
+    MA terms take a plus sign. A process given by plain numbers is one series, and its results have
+    no ``k`` axes. Matrices are ``[effect, cause]``.
+
+    Parameters
+    ----------
+    ar, ma : sequence of numbers, or (p, k, k) and (q, k, k)
+    const : float or (k,)
+    noise_cov : float or (k, k)
+        A number with several series means that multiple of the identity.
+    names : sequence of str, optional
+        Labels for the series.
+
+    Examples
+    --------
+    >>> process = lw.Process(ar=[0.5], const=1)
+    >>> process.mean, process.acf(2)
+    (2.0, array([1.  , 0.5 , 0.25]))
+    >>> walk = lw.Process(ar=[1], const=0.1)  # a random walk with drift
+    >>> walk.is_stationary, walk.simulate(100, seed=0).shape
+    (False, (100,))
+    """
+
+    ar: Array
+    ma: Array
+    const: Shaped
+    noise_cov: Shaped
+    names: Names
+    library: str
+
+    def __init__(
+        self, ar: Any = (), ma: Any = (), const: Any = 0, noise_cov: Any = 1, *, names: Names | None = None
+    ) -> None:
+        given = {"ar": ar, "ma": ma, "const": const, "noise_cov": noise_cov}
+        parts, univariate = _with_axes(
+            {name: _checks.finite_array(name, value) for name, value in given.items()}
+        )
+        core.check_covariance(parts[3])
+        k = len(parts[2])
+        if names is not None and not len(names) == len(set(names)) == k:
+            raise ValueError(f"names must be {k} different labels, one for each series")
+        labels = (
+            tuple(map(str, names)) if names is not None else ("y",) if univariate else default_names("y", k)
+        )
+        self._fill(parts, univariate, labels, "pandas")
+
+    @classmethod
+    def _of(cls, parts: ProcessParts, data: Data) -> "Process":
+        """Wrap the core's arrays as a model of some data."""
+        process = cls.__new__(cls)
+        process._fill(parts, data.univariate, data.names, data.library)
+        return process
+
+    def _fill(self, parts: ProcessParts, univariate: bool, names: Names, library: str) -> None:
+        shaped = map(drop_axes, parts, (2, 2, 1, 2)) if univariate else parts
+        self.__setstate__(dict(zip(self.__dataclass_fields__, (*shaped, names, library), strict=True)))
+
+    @cached
+    def _parts(self) -> ProcessParts:
+        k = len(self.names)
+        const, noise_cov = np.asarray(self.const).reshape(k), np.asarray(self.noise_cov).reshape(k, k)
+        return self.ar.reshape(-1, k, k), self.ma.reshape(-1, k, k), const, noise_cov
+
+    def _shaped(self, array: Any, axes: int) -> Shaped:
+        return drop_axes(array, axes) if self.ar.ndim == 1 else array
+
+    def eigenvalues(self) -> Complexes:
+        """Give the companion matrix's eigenvalues, largest modulus first."""
+        return core.eigenvalues(self._parts)
+
+    def roots(self) -> Complexes:
+        """Give the AR polynomial's finite roots, smallest modulus first."""
+        return core.roots(self._parts)
+
+    def ma_roots(self) -> Complexes:
+        """Give the MA polynomial's finite roots, smallest modulus first."""
+        return core.ma_roots(self._parts)
+
+    @cached
+    def is_stationary(self) -> bool:
+        """Whether every AR root lies outside the unit circle."""
+        return core.is_stationary(self._parts)
+
+    @cached
+    def is_invertible(self) -> bool:
+        """Whether every MA root lies outside the unit circle."""
+        return core.is_invertible(self._parts)
+
+    @cached
+    def mean(self) -> Shaped:
+        """The mean of a stationary process."""
+        return self._shaped(core.mean(self._parts), 1)
+
+    def _by_lag(self, name: str, nlags: int) -> Array:
+        values: Array = self._shaped(core.by_lag(self._parts, name, _checks.count("nlags", nlags)), 2)
+        return values
+
+    def acovf(self, nlags: int) -> Array:
+        """Give ``cov(y[t], y[t-h])`` for ``h`` from 0 to `nlags`."""
+        return self._by_lag("acovf", nlags)
+
+    def acf(self, nlags: int) -> Array:
+        """Give the autocorrelations at lags 0 to `nlags`."""
+        return self._by_lag("acf", nlags)
+
+    def pacf(self, nlags: int) -> Array:
+        """Give the last coefficient of the best predictor of each order; entry 0 is the identity."""
+        return self._by_lag("pacf", nlags)
+
+    def iacf(self, nlags: int) -> Array:
+        """Give the inverse autocorrelations: those that belong to the inverse of the spectrum."""
+        return self._by_lag("iacf", nlags)
+
+    def psi(self, nlags: int) -> Array:
+        """Give Green's function, ``y[t] = sum psi[j] e[t-j]``; entry 0 is the identity."""
+        return self._by_lag("psi", nlags)
+
+    def pi(self, nlags: int) -> Array:
+        """Give the inverse weights, ``e[t] = sum pi[j] y[t-j]``; entry 0 is the identity."""
+        return self._by_lag("pi", nlags)
+
+    def spectrum(self, freqs: Any) -> Any:
+        """Give ``H(f) noise_cov H(f)*``, where ``H(f) = sum psi[j] exp(-2 pi i f j)``.
+
+        Parameters
+        ----------
+        freqs : sequence of float
+            Cycles per step. There is no factor of ``2 pi``: the mean over a cycle is the variance.
+
+        Returns
+        -------
+        ndarray
+            Real for one series, and complex ``(len(freqs), k, k)`` for several.
+
+        Examples
+        --------
+        >>> lw.Process(ma=[0.5]).spectrum([0, 0.5])
+        array([2.25, 0.25])
+        """
+        spectrum = core.spectrum(self._parts, _checks.finite_array("freqs", freqs).ravel())
+        return spectrum.real.ravel() if self.ar.ndim == 1 else spectrum
+
+    def _response(self, request: Request) -> Array:
+        values: Array = self._shaped(core.response(self._parts, request), 2)
+        return values
+
+    def irf(self, steps: int, *, kind: str = "cholesky", cumulative: bool = False) -> Responses:
+        """Give the response of each series to each shock, at horizons 0 to `steps`.
+
+        Parameters
+        ----------
+        steps : int
+        kind : {"cholesky", "unit", "generalized"}
+            A Cholesky shock is one standard deviation, and moves only its own series and later ones
+            on impact. A unit shock is 1 in one noise term. A generalized shock is one standard
+            deviation in one noise term, with the others at their conditional means.
+        cumulative : bool
+            Whether to sum over horizons.
+
+        Examples
+        --------
+        >>> lw.Process(ar=[0.5], noise_cov=4).irf(2).values
+        array([2. , 1. , 0.5])
+        """
+        values = self._response(irf_request(steps, kind, cumulative))
+        return Responses(values, kind, bool(cumulative), self.names, self.library)
+
+    def fevd(self, steps: int) -> Responses:
+        """Give each Cholesky shock's share of each forecast's variance, at horizons 1 to `steps`."""
+        return Responses(self._response(fevd_request(steps)), "shares", False, self.names, self.library)
+
+    def simulate(self, n: int, *, seed: Seed = None) -> Array:
+        """Draw `n` rows with Gaussian noise: from the stationary law if there is one, and else from zero."""
+        values: Array = self._shaped(
+            core.simulate(self._parts, _checks.count("n", n, 1), _checks.seed(seed)), 1
+        )
+        return values
+
+    def loglik(self, y: DataLike) -> float:
+        """Give the exact Gaussian log-likelihood of the observed values of `y`.
+
+        Examples
+        --------
+        >>> round(lw.Process(ar=[0.5]).loglik([0.3, np.nan, -0.1]), 4)
+        -2.1393
+        """
+        from lagwise._likelihood import loglik
+
+        return loglik(self, y)
+
+    def forecast(self, y: DataLike, steps: int, *, level: float = 0.95) -> "Forecast":
+        """Forecast the `steps` rows after `y`, exactly for its length and its gaps.
+
+        Examples
+        --------
+        >>> lw.Process(ar=[0.5]).forecast([1.0, 4.0], 2).mean
+        array([2., 1.])
+        """
+        from lagwise._likelihood import forecast
+
+        return forecast(self, y, steps, level)
+
+    def to_frame(self) -> Frame:
+        """Give a table with a row for each lag, effect and cause, and the AR and MA coefficients."""
+        ar, ma = self._parts[:2]
+        order = max(len(ar), len(ma))
+        padded = {
+            name: np.pad(lags, [(0, order - len(lags)), (0, 0), (0, 0)])
+            for name, lags in (("ar", ar), ("ma", ma))
+        }
+        return long_frame(
+            {"lag": np.arange(1, order + 1), "effect": self.names, "cause": self.names}, padded, self.library
+        )
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw the inverse AR and MA roots in the unit circle."""
+        from lagwise._plots.responses import plot_roots
+
+        return plot_roots(1 / self.roots(), 1 / self.ma_roots(), ax)
+
+    def __repr__(self) -> str:
+        if self.ar.ndim == 1 and len(self.ar) + len(self.ma) <= 8:
+            ar, ma = (", ".join(f"{value:.4g}" for value in lags) for lags in (self.ar, self.ma))
+            return f"Process(ar=[{ar}], ma=[{ma}], const={self.const:.4g}, noise_cov={self.noise_cov:.4g})"
+        return f"Process({len(self.names)} series, {len(self.ar)} AR lags, {len(self.ma)} MA lags)"
+
+
+def _with_axes(given: dict[str, Array]) -> tuple[ProcessParts, bool]:
+    """Give each parameter its ``k`` axes, and say whether none had any."""
+    axes = {"ar": 3, "ma": 3, "const": 1, "noise_cov": 2}
+    sizes = [array.shape[-1] for name, array in given.items() if array.ndim == axes[name]]
+    k = sizes[0] if sizes else 1
+    ar, ma, const, noise_cov = given.values()
+    ar, ma = (
+        lags.reshape(-1, k, k) if lags.ndim < 2 and (k == 1 or not lags.size) else lags for lags in (ar, ma)
+    )
+    const = np.full(k, const) if const.ndim == 0 else const
+    noise_cov = noise_cov * np.eye(k) if noise_cov.ndim == 0 else noise_cov
+    if k == 0 or (ar.shape[1:], ma.shape[1:], const.shape, noise_cov.shape) != ((k, k), (k, k), (k,), (k, k)):
+        shapes = ", ".join(f"{name} {array.shape}" for name, array in given.items())
+        raise ValueError(
+            f"the shapes must be ar (p, k, k), ma (q, k, k), const (k,), noise_cov (k, k); they are {shapes}"
+        )
+    return (ar, ma, const, noise_cov), not sizes

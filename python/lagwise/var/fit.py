@@ -1,0 +1,210 @@
+"""A fitted VAR."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from lagwise import _checks
+from lagwise._core import var as core
+from lagwise._input import extend
+from lagwise._progress import Progress
+from lagwise._record import cached, record
+from lagwise._results.fit import Fit, Responding, noise_table
+from lagwise._results.summary import Table
+from lagwise._types import Array, BandPlan, DataLike, Factor, Flags, Request, Shaped
+from lagwise.var.dynamics import Autoregression
+from lagwise.var.sample import Sample
+
+
+@record
+class VARFit(Autoregression, Responding, Fit):
+    """A vector autoregression, fitted by least squares. It has everything in `Fit`.
+
+    Attributes
+    ----------
+    lags : int
+    ar, ar_stderr : ndarray
+        ``[lag - 1, effect, cause]``.
+    const, const_stderr, slope : ndarray
+    exog_coef, exog_stderr : ndarray
+        ``(exog lags, k, m)``.
+    noise_cov, noise_cov_ml : ndarray
+        The residual cross-product over `nobs` less each equation's regressors, and over `nobs`.
+        Forecasts and responses use the first, and `loglik` the second.
+
+    Examples
+    --------
+    >>> lw.fit_var(lw.datasets.lung_deaths(), 2)
+    <VAR(2) of 2 series: 70 observations, log-likelihood -828.57>
+    """
+
+    sample: Sample
+    free: Flags | None  #: for each equation, which regressors after the constant are estimated
+    factor: Factor  #: of the rows that the estimates come from
+    coefficients: Array
+    coefficient_stderr: Array
+    error_cov: Array
+    loglik: float
+    nobs: int
+
+    @property
+    def converged(self) -> bool:
+        """Always true: least squares has a closed form."""
+        return True
+
+    def _flat(self, table: Array) -> Array:
+        return (table[:, 1:] if self.sample.layout.trend == "n" else table).ravel()
+
+    @cached
+    def params(self) -> Array:
+        """All coefficients, equation by equation."""
+        return self._flat(self.coefficients)
+
+    @cached
+    def stderr(self) -> Array:
+        """The standard errors of `params`."""
+        return self._flat(self.coefficient_stderr)
+
+    @property
+    def _terms(self) -> list[str]:
+        return self.sample.terms[self.sample.layout.trend == "n" :]
+
+    @cached
+    def param_names(self) -> tuple[str, ...]:
+        """The names of `params`, as ``effect:term``. ``x.L2`` is ``x`` two rows before."""
+        terms = self._terms
+        return tuple(
+            terms if self.data.univariate else (f"{name}:{term}" for name in self.names for term in terms)
+        )
+
+    @cached
+    def ar_stderr(self) -> Array:
+        """The standard errors of `ar`."""
+        stderr: Array = self.data.shaped(self.sample.layout.ar(self.coefficient_stderr), 2)
+        return stderr
+
+    @cached
+    def const_stderr(self) -> Shaped:
+        """The standard errors of `const`."""
+        return self.data.shaped(self.coefficient_stderr[:, 0])
+
+    @cached
+    def exog_stderr(self) -> Array:
+        """The standard errors of `exog_coef`."""
+        return self._exog_stack(self.coefficient_stderr)
+
+    @cached
+    def _estimated(self) -> Any:
+        """The number of coefficients estimated in each equation."""
+        regressors = (
+            np.full(self.data.k, self.coefficients.shape[1] - 1)
+            if self.free is None
+            else self.free.sum(axis=1)
+        )
+        return regressors + (self.sample.layout.trend != "n")
+
+    @property
+    def npar(self) -> int:
+        """The number of free parameters, the noise covariance's included."""
+        return int(self._estimated.sum()) + self.data.k * (self.data.k + 1) // 2
+
+    @cached
+    def _ml_cov(self) -> Array:
+        shrinkage = np.sqrt(1 - self._estimated / self.factor[0])
+        covariance: Array = self.error_cov * np.outer(shrinkage, shrinkage)
+        return covariance
+
+    @property
+    def noise_cov_ml(self) -> Shaped:
+        """The maximum-likelihood noise covariance."""
+        return self.data.shaped(self._ml_cov, 2)
+
+    @property
+    def _df(self) -> Array:
+        df = (self.factor[0] - self._estimated).astype(float)
+        return df[:1] if self.free is None else np.repeat(df, len(self.params) // self.data.k)
+
+    @property
+    def _lag_terms(self) -> int:
+        first = self.sample.layout.exog_columns.stop - 1
+        return self.lags * self.data.k**2 if self.free is None else int(self.free[:, first:].sum())
+
+    def cov_params(self) -> Array:
+        """Give the covariance of `params`."""
+        covariance = core.covariance(self.sample.layout, self.factor, self.free, self.error_cov)
+        if self.sample.layout.trend != "n":
+            return covariance
+        kept = np.arange(len(covariance)) % self.coefficients.shape[1] > 0
+        return covariance[np.ix_(kept, kept)]
+
+    def _estimation(self) -> tuple[Factor, Flags | None]:
+        return self.factor, self.free
+
+    def _bands(self, request: Request, plan: BandPlan, report: Progress) -> tuple[Array, Array]:
+        sample, model = self.sample, (self.coefficients, self.free)
+        return core.bootstrap(sample.layout, sample.tables(), sample.names, model, request, plan, report)
+
+    def refine(self, threshold: float = 1.96) -> "VARFit":
+        """Drop each equation's weakest term, and refit, until every t-value reaches `threshold`.
+
+        The constant and the slope stay.
+
+        Examples
+        --------
+        >>> fit = lw.fit_var(lw.datasets.lung_deaths(), 4)
+        >>> fit.refine().npar < fit.npar
+        True
+        """
+        sample = self.sample
+        factor = (
+            self.factor
+            if self.factor[0] == self.nobs
+            else core.factor(sample.layout, sample.tables(), sample.names)
+        )
+        free = core.refine(sample.layout, factor, self.free, _checks.number("threshold", threshold, 0))
+        return VARFit(sample, free, *core.fit_factor(sample.layout, factor, sample.names, free), factor[0])
+
+    def append(self, y_new: DataLike, *, exog: DataLike = None, refit: bool = False) -> "VARFit":
+        """Give a fit that has also seen the rows that came after the data.
+
+        Parameters
+        ----------
+        y_new, exog : array or frame
+            The new rows alone. Named columns are matched by name, and dated rows by date.
+        refit : bool
+            Whether to estimate again. If not, only the residuals, `nobs`, `loglik` and the
+            forecast origin change.
+
+        Examples
+        --------
+        >>> deaths = lw.datasets.lung_deaths()
+        >>> lw.fit_var(deaths[:60], 2).append(deaths[60:]).nobs
+        70
+        """
+        sample = Sample(*extend(self.data, self.sample.exog, y_new, exog), self.sample.layout)
+        if refit:
+            return estimate(sample, self.free)
+        errors = sample.errors(self.coefficients)
+        nobs = int(np.count_nonzero(~np.isnan(errors[:, 0])))
+        return replace(self, sample=sample, loglik=core.noise_loglik(errors, self._ml_cov), nobs=nobs)
+
+    @property
+    def _title(self) -> str:
+        return f"VAR{'' if self.sample.exog is None else 'X'}({self.lags})"
+
+    def _summary_tables(self) -> list[Table]:
+        terms = self._terms
+        equations = [
+            self._coefficient_table(
+                f"Equation for {name}", terms, slice(i * len(terms), (i + 1) * len(terms))
+            )
+            for i, name in enumerate(self.names)
+        ]
+        return [*equations, noise_table(self.names, self.error_cov)]
+
+
+def estimate(sample: Sample, free: Flags | None) -> VARFit:
+    """Fit a sample whose order is set."""
+    estimates = core.fit(sample.layout, sample.tables(), sample.names, free)
+    return VARFit(sample, free, *estimates, estimates[0][0])

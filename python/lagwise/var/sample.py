@@ -1,0 +1,132 @@
+"""A VAR's regressors, and the tables that they are read from."""
+
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from lagwise import _checks
+from lagwise._core import runtime
+from lagwise._core import var as core
+from lagwise._input import Data, read, read_beside, read_future
+from lagwise._record import savable
+from lagwise._types import Array, DataLike, Names
+
+#: ``(y, exog, time, trial_starts)``, as the core takes them.
+Tables: TypeAlias = tuple[Array, Array | None, Array | None, tuple[int, ...]]
+
+TRENDS = ("n", "c", "ct")
+
+
+@savable
+class Layout(NamedTuple):
+    """Each equation's coefficients: the constant, the slope if any, each lag of exog, each lag of y."""
+
+    k: int
+    lags: int
+    trend: str = "c"
+    exog_k: int = 0
+    exog_lags: tuple[int, ...] = ()
+
+    @property
+    def exog_columns(self) -> slice:
+        """Where the regressors' coefficients are. The constant's column is there even if it is 0."""
+        first = 1 + (self.trend == "ct")
+        return slice(first, first + self.exog_k * len(self.exog_lags))
+
+    @property
+    def memory(self) -> int:
+        """How many earlier rows an equation reads."""
+        return max((self.lags, *self.exog_lags))
+
+    def ar(self, table: Any) -> Any:
+        """Take the ``(lags, k, k)`` stack out of a table with a row for each equation."""
+        return _stack(table[:, self.exog_columns.stop :], self.lags, self.k)
+
+    def exog(self, table: Array) -> Array:
+        """Take the ``(exog lags, k, m)`` stack out of a table with a row for each equation."""
+        stack: Array = _stack(table[:, self.exog_columns], len(self.exog_lags), self.exog_k)
+        return stack
+
+
+def _stack(columns: Any, lags: int, width: int) -> Any:
+    return columns.reshape(len(columns), lags, width).swapaxes(0, 1).copy()
+
+
+@savable
+class Sample(NamedTuple):
+    """The series and their regressors, and the model's form. Everything a VAR is before it has coefficients."""
+
+    data: Data
+    exog: Data | None
+    layout: Layout
+
+    @property
+    def names(self) -> Names:
+        """The labels of the columns, in the order that the core numbers them."""
+        if self.exog is None and self.layout.trend != "ct":
+            return self.data.names
+        return (*self.data.names, *(() if self.exog is None else self.exog.names), "trend")
+
+    @property
+    def terms(self) -> list[str]:
+        """The name of each column of the coefficients."""
+        exog = () if self.exog is None else self.exog.names
+        return [
+            *(("const", "trend") if self.layout.trend == "ct" else ("const",)),
+            *(f"{name}.L{lag}" if lag else str(name) for lag in self.layout.exog_lags for name in exog),
+            *(f"{name}.L{lag}" for lag in range(1, self.layout.lags + 1) for name in self.data.names),
+        ]
+
+    def with_lags(self, lags: int) -> "Sample":
+        """Give the same sample with another order."""
+        return Sample(self.data, self.exog, self.layout._replace(lags=lags))
+
+    def tables(self) -> Tables:
+        """Give what the core reads. Time counts each trial's rows from 1."""
+        data, time = self.data, None
+        if self.layout.trend == "ct":
+            time = np.arange(1.0, data.n + 1)
+            if data.trial_starts:
+                time -= np.repeat((0, *data.trial_starts), np.diff((0, *data.trial_starts, data.n)))
+        return data.values, None if self.exog is None else self.exog.values, time, data.trial_starts
+
+    def tables_ahead(self, steps: int, exog: DataLike) -> Tables:
+        """Give the rows that a forecast starts from, and then `steps` rows in which ``y`` is missing."""
+        data, layout = self.data, self.layout
+        runtime.check_size("the forecast", [steps, data.k, data.k])
+        future = read_future(exog, self.exog, data, steps)
+        trial_start = data.trial_starts[-1] if data.trial_starts else 0
+        start = max(data.n - layout.memory, trial_start)
+        if np.isnan(data.values[start:]).any():
+            start = trial_start
+        y = np.concatenate([data.values[start:], np.full((steps, data.k), np.nan)])
+        regressors = None if self.exog is None else np.concatenate([self.exog.values[start:], future])
+        time = np.arange(len(y)) + (start - trial_start + 1.0) if layout.trend == "ct" else None
+        return y, regressors, time, ()
+
+    def errors(self, coefficients: Array) -> Array:
+        """Give each row's one-step error, or NaN where the row or one of its lags is missing."""
+        errors = np.empty(self.data.values.shape)
+        core.residuals(self.layout, self.tables(), coefficients, errors)
+        return errors
+
+
+def read_sample(y: DataLike, trend: str, exog: DataLike = None, exog_lags: Any = 0, *, own: bool) -> Sample:
+    """Check and read a VAR's inputs. The order is 0 until it is set."""
+    data, trend = read(y, own=own), _checks.choice("trend", trend, TRENDS)
+    if exog is None:
+        if type(exog_lags) is not int or exog_lags:
+            raise ValueError("exog_lags needs exog")
+        return Sample(data, None, Layout(len(data.names), 0, trend))
+    regressors = read_beside(exog, data, own=own)
+    return Sample(data, regressors, Layout(data.k, 0, trend, regressors.k, _exog_lags(exog_lags, data.n)))
+
+
+def _exog_lags(value: Any, n: int) -> tuple[int, ...]:
+    if np.ndim(value) == 0:
+        # Lags past the data's length leave no rows, which the core reports.
+        return tuple(range(min(_checks.count("exog_lags", value), n) + 1))
+    lags = tuple(_checks.count("each of exog_lags", lag) for lag in value)
+    if not lags or len(set(lags)) < len(lags):
+        raise ValueError(f"exog_lags must list at least one lag, and none twice, not {value}")
+    return lags

@@ -1,0 +1,6 @@
+//! causality
+
+use pyo3::prelude::*;
+
+#[pymodule(submodule)]
+pub mod causality {}

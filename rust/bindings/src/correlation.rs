@@ -1,0 +1,103 @@
+//! Sample correlograms.
+
+use pyo3::prelude::*;
+
+#[pymodule(submodule)]
+pub mod correlation {
+    use lagwise_core::correlation::{self, Missing, PacfMethod, Sample};
+    use lagwise_core::process::block_levinson;
+    use lagwise_core::rows::Rows;
+    use lagwise_core::{Result, limits};
+    use numpy::PyUntypedArrayMethods;
+    use pyo3::exceptions::PyValueError;
+    use pyo3::prelude::*;
+
+    use crate::arrays::{self, Input, Output, Parts};
+    use crate::call::{Names, run, run_on};
+
+    fn missing(skip: bool) -> Missing {
+        if skip { Missing::Skip } else { Missing::Raise }
+    }
+
+    /// A `(k, nlags + 1)` array: one correlogram for each column.
+    #[pyfunction]
+    fn by_column<'py>(
+        y: Input,
+        names: Names<'_, 'py>,
+        kind: &str,
+        nlags: usize,
+        skip: bool,
+    ) -> PyResult<Output<'py>> {
+        let correlogram: fn(&Sample, usize) -> Result<Vec<f64>> = match kind {
+            "acovf" => |sample, nlags| sample.covariances(nlags, false),
+            "adjusted acovf" => |sample, nlags| sample.covariances(nlags, true),
+            "acf" => |sample, nlags| sample.correlations(nlags, false),
+            "adjusted acf" => |sample, nlags| sample.correlations(nlags, true),
+            "yw" => |sample, nlags| correlation::pacf(sample, nlags, PacfMethod::YuleWalker),
+            "burg" => |sample, nlags| correlation::pacf(sample, nlags, PacfMethod::Burg),
+            "ols" => |sample, nlags| correlation::pacf(sample, nlags, PacfMethod::LeastSquares),
+            "iacf" => correlation::iacf,
+            _ => return Err(PyValueError::new_err(format!("the core knows no correlogram {kind}"))),
+        };
+        let columns = arrays::columns(&y)?;
+        let values = run_on(names, || {
+            limits::array_size("the correlations", &[nlags.min(columns.n), columns.k])?;
+            let flops = 20_000 + columns.n * (40 + 2 * nlags.min(100));
+            let each =
+                |column: &[f64]| correlogram(&Sample::new(Rows::single(column), missing(skip))?, nlags);
+            if columns.k == 1 { each(columns.values) } else { Ok(columns.map(flops, each)?.concat()) }
+        })?;
+        Ok(arrays::array(names.py(), values, &[columns.k, nlags + 1]))
+    }
+
+    /// Cross-covariance or cross-correlation matrices, and the number of observations behind them.
+    #[pyfunction]
+    fn matrices<'py>(
+        y: Input,
+        names: Names<'_, 'py>,
+        covariance: bool,
+        nlags: usize,
+        skip: bool,
+    ) -> PyResult<(Output<'py>, usize)> {
+        let rows = arrays::rows(&y)?;
+        let (values, nobs) = run_on(names, || {
+            let sample = Sample::new(rows, missing(skip))?;
+            let values =
+                if covariance { sample.covariances(nlags, false) } else { sample.correlations(nlags, false) };
+            Ok((values?, sample.observed()))
+        })?;
+        Ok((arrays::stack(names.py(), values, rows.k()), nobs))
+    }
+
+    /// The correlation of the last two columns, given the others.
+    #[pyfunction]
+    fn partial_correlation(y: Input, names: Names) -> PyResult<f64> {
+        let rows = arrays::rows(&y)?;
+        run_on(names, || correlation::partial_correlation(rows))
+    }
+
+    /// `(ar, partials, noise_cov)` from `(p + 1, k, k)` autocovariances.
+    #[pyfunction]
+    fn levinson_durbin<'py>(
+        py: Python<'py>,
+        acov: Input,
+    ) -> PyResult<(Output<'py>, Output<'py>, Output<'py>)> {
+        let (k, acov) = (acov.shape()[1], arrays::values(&acov)?);
+        let predictor = run(py, || block_levinson(acov, k))?;
+        let (ar, partials) =
+            (arrays::stack(py, predictor.ar.into_vec(), k), arrays::stack(py, predictor.partials, k));
+        Ok((ar, partials, arrays::from_matrix(py, predictor.noise_cov)))
+    }
+
+    #[pyfunction]
+    fn yule_walker<'py>(
+        y: Input,
+        names: Names<'_, 'py>,
+        lags: usize,
+        skip: bool,
+    ) -> PyResult<Parts<Output<'py>>> {
+        let rows = arrays::rows(&y)?;
+        let process = run_on(names, || correlation::yule_walker(&Sample::new(rows, missing(skip))?, lags))?;
+        Ok(arrays::from_process(names.py(), process))
+    }
+}

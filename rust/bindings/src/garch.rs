@@ -1,0 +1,6 @@
+//! garch
+
+use pyo3::prelude::*;
+
+#[pymodule(submodule)]
+pub mod garch {}

@@ -1,0 +1,6 @@
+//! identification
+
+use pyo3::prelude::*;
+
+#[pymodule(submodule)]
+pub mod identification {}

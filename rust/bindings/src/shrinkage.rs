@@ -1,0 +1,6 @@
+//! shrinkage
+
+use pyo3::prelude::*;
+
+#[pymodule(submodule)]
+pub mod shrinkage {}

@@ -1,0 +1,229 @@
+//! Vector autoregressions.
+
+use lagwise_core::var::{Layout, Sample};
+use pyo3::prelude::*;
+
+use crate::arrays::{self, Input};
+
+/// `(k, lags, trend, exog_k, exog_lags)`.
+pub type LayoutParts<'py> = (usize, usize, Bound<'py, pyo3::types::PyString>, usize, Vec<usize>);
+
+/// `(y, exog, time, trial_starts)`.
+pub type SampleParts<'py> = (Input<'py>, Option<Input<'py>>, Option<Input<'py>>, Vec<usize>);
+
+pub fn layout((k, lags, trend, exog_k, exog_lags): LayoutParts) -> Layout {
+    Layout { k, lags, has_constant: trend != "n", has_slope: trend == "ct", exog_k, exog_lags }
+}
+
+pub fn sample<'a>((y, exog, time, trial_starts): &'a SampleParts) -> PyResult<Sample<'a>> {
+    let optional = |array: &'a Option<Input>| array.as_ref().map(arrays::rows).transpose();
+    Ok(Sample { y: arrays::rows(y)?, exog: optional(exog)?, time: optional(time)?, trial_starts })
+}
+
+#[pymodule(submodule)]
+pub mod var {
+    use lagwise_core::criteria::Criterion;
+    use lagwise_core::moments::{Factor, Precision};
+    use lagwise_core::var::{self, Estimates, Layout, Mask, Outlook};
+    use numpy::PyReadwriteArrayDyn;
+    use pyo3::prelude::*;
+
+    use super::{LayoutParts, SampleParts};
+    use crate::arrays::{self, FactorParts, Input, Output, Request};
+    use crate::call::{Names, Reporter, run, run_on, run_reporting};
+
+    type MaskArray<'py> = Option<Input<'py, bool>>;
+
+    /// `(factor, coefficients, stderr, noise_cov, loglik)`.
+    type Fit<'py> = (FactorParts<Output<'py>>, Output<'py>, Output<'py>, Output<'py>, f64);
+
+    fn mask<'a>(array: &'a MaskArray) -> PyResult<Mask<'a>> {
+        array.as_ref().map(arrays::values).transpose()
+    }
+
+    fn fit_with<'py>(
+        names: Names<'_, 'py>,
+        layout: &Layout,
+        mask: Mask,
+        factor: impl FnOnce() -> lagwise_core::Result<Factor> + Send,
+    ) -> PyResult<Fit<'py>> {
+        let (loglik, stderr, noise_cov, Estimates { coefficients, .. }, factor) = run_on(names, || {
+            let factor = factor()?;
+            let estimates = var::estimate(layout, &factor, mask, true)?;
+            Ok((estimates.loglik(factor.nobs), estimates.stderr(), estimates.noise_cov(), estimates, factor))
+        })?;
+        let [coefficients, stderr, noise_cov] =
+            [coefficients, stderr, noise_cov].map(|m| arrays::from_matrix(names.py(), m));
+        Ok((arrays::from_factor(names.py(), factor), coefficients, stderr, noise_cov, loglik))
+    }
+
+    #[pyfunction]
+    fn fit<'py>(
+        layout: LayoutParts,
+        sample: SampleParts,
+        names: Names<'_, 'py>,
+        free: MaskArray,
+    ) -> PyResult<Fit<'py>> {
+        let (layout, sample) = (super::layout(layout), super::sample(&sample)?);
+        fit_with(names, &layout, mask(&free)?, || layout.factor(&sample, Precision::Full))
+    }
+
+    #[pyfunction]
+    fn fit_factor<'py>(
+        layout: LayoutParts,
+        factor: FactorParts<Input>,
+        names: Names<'_, 'py>,
+        free: MaskArray,
+    ) -> PyResult<Fit<'py>> {
+        let factor = arrays::factor(&factor)?;
+        fit_with(names, &super::layout(layout), mask(&free)?, || Ok(factor))
+    }
+
+    /// The full-rank factor of a sample.
+    #[pyfunction]
+    fn factor<'py>(
+        layout: LayoutParts,
+        sample: SampleParts,
+        names: Names<'_, 'py>,
+    ) -> PyResult<FactorParts<Output<'py>>> {
+        let (layout, sample) = (super::layout(layout), super::sample(&sample)?);
+        Ok(arrays::from_factor(names.py(), run_on(names, || layout.factor(&sample, Precision::Full))?))
+    }
+
+    #[pyfunction]
+    fn default_max_lags(py: Python<'_>, layout: LayoutParts, sample: SampleParts) -> PyResult<usize> {
+        let (layout, sample) = (super::layout(layout).with_lags(0), super::sample(&sample)?);
+        run(py, || Ok(var::default_max_lags(&layout, &layout.design(&sample)?.runs())))
+    }
+
+    /// Rows of AIC, BIC, HQIC, log FPE, the likelihood ratio and its p-value; a column per order.
+    #[pyfunction]
+    fn compare_orders<'py>(
+        py: Python<'py>,
+        layout: LayoutParts,
+        factor: FactorParts<Input>,
+    ) -> PyResult<Output<'py>> {
+        let (layout, factor) = (super::layout(layout), arrays::factor(&factor)?);
+        let rows = run(py, || {
+            let table = var::compare_orders(&layout, &factor);
+            let [aic, bic, hqic] =
+                [Criterion::Aic, Criterion::Bic, Criterion::Hqic].map(|c| table.criterion(c));
+            let (ratios, pvalues) = table.likelihood_ratios();
+            Ok([aic, bic, hqic, table.log_fpe(), ratios, pvalues].concat())
+        })?;
+        Ok(arrays::array(py, rows, &[6, layout.lags + 1]))
+    }
+
+    #[pyfunction]
+    fn refine<'py>(
+        py: Python<'py>,
+        layout: LayoutParts,
+        factor: FactorParts<Input>,
+        free: MaskArray,
+        threshold: f64,
+    ) -> PyResult<Output<'py, bool>> {
+        let (layout, factor, mask) = (super::layout(layout), arrays::factor(&factor)?, mask(&free)?);
+        let free = run(py, || var::refine(&layout, &factor, mask, threshold))?;
+        Ok(arrays::array(py, free, &[layout.k, layout.regressors()]))
+    }
+
+    #[pyfunction]
+    fn covariance<'py>(
+        py: Python<'py>,
+        layout: LayoutParts,
+        factor: FactorParts<Input>,
+        free: MaskArray,
+        noise_cov: Input,
+    ) -> PyResult<Output<'py>> {
+        let (layout, factor, mask) = (super::layout(layout), arrays::factor(&factor)?, mask(&free)?);
+        let noise_cov = arrays::matrix(&noise_cov)?;
+        Ok(arrays::from_matrix(
+            py,
+            run(py, || var::coefficient_covariance(&layout, &factor, mask, &noise_cov))?,
+        ))
+    }
+
+    #[pyfunction]
+    fn residuals(
+        py: Python<'_>,
+        layout: LayoutParts,
+        sample: SampleParts,
+        coefficients: Input,
+        mut out: PyReadwriteArrayDyn<f64>,
+    ) -> PyResult<()> {
+        let (layout, sample, out) = (super::layout(layout), super::sample(&sample)?, out.as_slice_mut()?);
+        let coefficients = arrays::matrix(&coefficients)?;
+        run(py, || var::residuals(&layout, &sample, &coefficients, out))
+    }
+
+    /// The Gaussian log-likelihood of the rows of errors that are observed.
+    #[pyfunction]
+    fn noise_loglik(py: Python<'_>, errors: Input, noise_cov: Input) -> PyResult<f64> {
+        let (errors, noise_cov) = (arrays::rows(&errors)?, arrays::matrix(&noise_cov)?);
+        run(py, || var::noise_loglik(errors, noise_cov))
+    }
+
+    /// Means and variances of the sample's last `steps` rows. `estimated` adds the coefficients' uncertainty.
+    #[pyfunction]
+    fn forecast<'py>(
+        py: Python<'py>,
+        layout: LayoutParts,
+        sample: SampleParts,
+        model: (Input, Input),
+        steps: usize,
+        estimated: Option<(FactorParts<Input>, MaskArray)>,
+    ) -> PyResult<(Output<'py>, Output<'py>)> {
+        let (layout, sample) = (super::layout(layout), super::sample(&sample)?);
+        let (coefficients, noise_cov) = (arrays::matrix(&model.0)?, arrays::matrix(&model.1)?);
+        let estimated = estimated
+            .as_ref()
+            .map(|(factor, free)| PyResult::Ok((arrays::factor(factor)?, mask(free)?)))
+            .transpose()?;
+        let (means, variances) = run(py, || {
+            let outlook = Outlook::new(&layout, &sample, &coefficients, noise_cov, steps)?;
+            let (means, mut variances) = outlook.moments()?;
+            if let Some((factor, mask)) = estimated {
+                let added =
+                    var::estimation_variances(&layout, &sample, &factor, mask, &coefficients, &outlook)?;
+                lagwise_core::linalg::vector::add_scaled(&mut variances, 1.0, &added);
+            }
+            Ok((means, variances))
+        })?;
+        Ok([means, variances].map(|values| arrays::array(py, values, &[steps, layout.k])).into())
+    }
+
+    #[pyfunction]
+    fn simulate<'py>(
+        py: Python<'py>,
+        layout: LayoutParts,
+        sample: SampleParts,
+        model: (Input, Input),
+        plan: (usize, usize, u64),
+    ) -> PyResult<Output<'py>> {
+        let (steps, paths, seed) = plan;
+        let (layout, sample) = (super::layout(layout), super::sample(&sample)?);
+        let (coefficients, noise_cov) = (arrays::matrix(&model.0)?, arrays::matrix(&model.1)?);
+        let values =
+            run(py, || Outlook::new(&layout, &sample, &coefficients, noise_cov, steps)?.paths(paths, seed))?;
+        Ok(arrays::array(py, values, &[paths, steps, layout.k]))
+    }
+
+    /// Lower and upper bands. `plan` is `(draws, level, seed)`.
+    #[pyfunction]
+    fn bootstrap<'py>(
+        layout: LayoutParts,
+        sample: SampleParts,
+        names: Names<'_, 'py>,
+        model: (Input, MaskArray),
+        request: Request,
+        plan: (usize, f64, u64),
+        reporter: Reporter,
+    ) -> PyResult<(Output<'py>, Output<'py>)> {
+        let (layout, sample, mask) = (super::layout(layout), super::sample(&sample)?, mask(&model.1)?);
+        let (coefficients, response) = (arrays::matrix(&model.0)?, arrays::response(request)?);
+        let bands = run_reporting(names, reporter, || {
+            var::bootstrap(&layout, &sample, mask, &coefficients, response, plan)
+        })?;
+        Ok([bands.lower, bands.upper].map(|values| arrays::stack(names.py(), values, layout.k)).into())
+    }
+}

@@ -1,0 +1,6 @@
+//! varma
+
+use pyo3::prelude::*;
+
+#[pymodule(submodule)]
+pub mod varma {}

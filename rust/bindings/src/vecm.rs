@@ -1,0 +1,6 @@
+//! vecm
+
+use pyo3::prelude::*;
+
+#[pymodule(submodule)]
+pub mod vecm {}
