@@ -29,7 +29,8 @@ def count(name: str, value: Any, least: int = 0) -> int:
         raise ValueError(f"{name} must be at least {least}, not {value}")
     if value > MAX_COUNT:
         raise ValueError(f"{name} is {value}, past the limit of {MAX_COUNT}; ask for less")
-    return value
+    whole: int = value
+    return whole
 
 
 def number(name: str, value: Any, least: float = -math.inf) -> float:

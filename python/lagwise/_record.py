@@ -29,7 +29,7 @@ else:
                 return self
             value = instance.__dict__[self.compute.__name__] = self.compute(instance)
             if type(value) is np.ndarray:
-                value.setflags(False)
+                value.setflags(write=False)
             return value
 
 
@@ -44,7 +44,7 @@ class Record:
     def __post_init__(self) -> None:
         for value in self.__dict__.values():
             if type(value) is np.ndarray:
-                value.setflags(False)
+                value.setflags(write=False)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: self.__dict__[name] for name in self.__dataclass_fields__}

@@ -7,6 +7,7 @@ import numpy as np
 from lagwise import _checks
 from lagwise._core import diagnostics as core
 from lagwise._input import Data, read
+from lagwise._input.data import observed
 from lagwise._record import Record, record
 from lagwise._results.hypothesis import Test
 from lagwise._results.tables import make_frame
@@ -144,7 +145,7 @@ class Diagnosis(Record):
 def diagnose(residuals: Data, nlags: int | None, lag_terms: int, season: int) -> Diagnosis:
     """Check residuals, NaN where there are none, of a model with `lag_terms` AR and MA coefficients."""
     values, names, single = residuals.values, residuals.names, residuals.k == 1
-    rows = np.count_nonzero(~np.isnan(values[:, 0])) // (len(residuals.trial_starts) + 1)
+    rows = observed(values[:, 0]) // (len(residuals.trial_starts) + 1)
     if nlags is None:
         nlags = max(min(max(10, 2 * season), rows // 5), min(lag_terms // residuals.k**2 + 3, rows - 1), 1)
     nlags = _checks.count("nlags", nlags, 1)

@@ -103,6 +103,11 @@ def position(names: Names, column: Label) -> int:
     raise ValueError(f"there is no column {column!r}; use a position or one of {shown}")
 
 
+def observed(values: Array) -> int:
+    """Count the values that are not missing."""
+    return values.size - int(np.count_nonzero(np.isnan(values)))
+
+
 def drop_axes(array: Array, axes: int) -> Shaped:
     """Drop the last axes, which have length 1. No axis left gives a float."""
     return array.item() if array.ndim == axes else array.reshape(array.shape[:-axes])
@@ -140,7 +145,7 @@ def arrange(contents: Contents, role: str, *, own: bool = False, any_order: bool
     else:
         values = place(parts, placement, int(placement.max()) + 1)
     if own:
-        values.setflags(False)
+        values.setflags(write=False)
     return Data(values, names, univariate, labelled, library, time, placement)
 
 

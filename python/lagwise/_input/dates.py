@@ -45,7 +45,7 @@ class DateStyle(NamedTuple):
         import narwhals as nw
 
         loaded = (nw.dependencies.get_pandas(), nw.dependencies.get_polars(), nw.dependencies.get_pyarrow())
-        backend = next((library for library in loaded if library is not None), "pandas")
+        backend: Any = next((library for library in loaded if library is not None), "pandas")
         series = nw.new_series("", stamps, backend=backend).dt.replace_time_zone(source)
         clock: Stamps = series.dt.convert_time_zone(target).dt.replace_time_zone(None).to_numpy()
         return clock.astype(stamps.dtype)

@@ -62,7 +62,7 @@ def read_beside(source: DataLike, data: Data, role: str = "x", *, own: bool = Tr
             )
         values = other.values if data.placement is None else place([other.values], data.placement, data.n)
     if own:
-        values.setflags(False)
+        values.setflags(write=False)
     return other._replace(values=values, trial_starts=data.trial_starts)
 
 
@@ -146,7 +146,7 @@ def extend(data: Data, exog: Data | None, y_new: DataLike, exog_new: DataLike) -
         new = new._replace(values=longer.values[data.n :], time=time, placement=rows)
     source = exog_new if isinstance(exog_new, Recording) else _as_rows(exog_new, exog, "x")
     values = np.concatenate([exog.values, match_columns(read_beside(source, new), exog, "exog")])
-    values.setflags(False)
+    values.setflags(write=False)
     return longer, exog._replace(values=values, trial_starts=longer.trial_starts)
 
 
@@ -167,5 +167,5 @@ def _lengthen(data: Data, values: Array, dates: Dates | None) -> tuple[Data, Pos
     if rows is not None:
         values = place([values], rows, int(rows.max()) + 1)
     values = np.concatenate([data.values, values])
-    values.setflags(False)
+    values.setflags(write=False)
     return data._replace(values=values, time=time, placement=None), rows

@@ -60,7 +60,7 @@ def _join_array(x: DataLike, time_axis: int) -> Data:
     trials, n, k = cube.shape
     rows = cube.reshape(trials * n, k)
     data = read(rows, own=np.may_share_memory(rows, cube))
-    data.values.setflags(False)
+    data.values.setflags(write=False)
     return data._replace(names=default_names("y", k), trial_starts=tuple(range(n, trials * n, n)))
 
 
@@ -70,6 +70,6 @@ def _join_list(x: DataLike, time_axis: int) -> Data:
     trials = [read(np.asanyarray(trial).T if time_axis == 2 else trial) for trial in x]
     first = trials[0]
     values = np.concatenate([match_columns(trial, first, f"trial {i}") for i, trial in enumerate(trials)])
-    values.setflags(False)
+    values.setflags(write=False)
     starts = tuple(accumulate(trial.n for trial in trials[:-1]))
     return first._replace(values=values, time=None, placement=None, trial_starts=starts)

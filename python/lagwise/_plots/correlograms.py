@@ -8,6 +8,7 @@ import numpy as np
 from lagwise import _checks
 from lagwise._core import runtime
 from lagwise._input import Data
+from lagwise._input.data import observed
 from lagwise._plots.canvas import INK, MUTED, grid, panels, returned, text, whole_ticks
 from lagwise._types import Array, Axes
 
@@ -37,7 +38,7 @@ def plot_correlograms(data: Data, values: Array, kind: str, ax: Any, level: floa
     """Draw each column's correlogram from lag 1. The ACF gets Bartlett's widening band."""
     axes, columns = panels(ax, data.k), values.reshape(-1, data.k).T
     for panel, name, column, series in zip(axes, data.names, columns, data.values.T, strict=True):
-        bound: Any = white_noise_bound(np.count_nonzero(~np.isnan(series)), level)
+        bound: Any = white_noise_bound(observed(series), level)
         if kind == "ACF":
             bound *= np.sqrt(2 * np.cumsum(column[:-1] ** 2) - 1)
         draw_stems(panel, np.arange(1, len(column)), column[1:], bound)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from lagwise._input.data import observed
 from lagwise._plots.canvas import ACCENT, INK, MUTED, grid, label_time, text, times, whole_ticks
 from lagwise._plots.correlograms import draw_stems, white_noise_bound
 from lagwise._results.summary import probability
@@ -25,7 +26,7 @@ def plot_diagnosis(checks: "Diagnosis", ax: Any) -> Any:
     standard = data.values / np.nanstd(data.values, axis=0)
     correlations = by_column(data, "acf", int(checks.lags[-1]), "skip").reshape(-1, data.k)[1:]
     lags, when = np.arange(1, len(correlations) + 1), times(data, 0, data.n)
-    bound = white_noise_bound(np.count_nonzero(~np.isnan(standard[:, 0])), 0.95)
+    bound = white_noise_bound(observed(standard[:, 0]), 0.95)
     for j in range(data.k):
         color, nudge = INK if data.k == 1 else f"C{j}", 0.6 * ((j + 0.5) / data.k - 0.5)
         in_time.plot(when, standard[:, j], color=color, linewidth=0.8)

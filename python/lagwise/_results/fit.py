@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -179,7 +180,7 @@ class Fit(Savable):
     def _resid_rows(self) -> Any:
         """The rows of the data that `resid` and `fitted` cover."""
         edges = (0, *self.data.trial_starts, self.data.n)
-        trials = zip(edges[:-1], edges[1:], strict=True)
+        trials = pairwise(edges)
         spans = [(self.data.observed_span(start, stop)[0] + self._start_up, stop) for start, stop in trials]
         return slice(*spans[0]) if len(spans) == 1 else np.concatenate([np.arange(*span) for span in spans])
 

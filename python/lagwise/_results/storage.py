@@ -37,7 +37,7 @@ class _Packer:
             return value
         if isinstance(value, np.ndarray) and not value.dtype.hasobject:
             return self._pack_array(value)
-        if KINDS.get(type(value).__name__) is type(value):
+        if type(value) in KINDS.values():
             fields = value.__getstate__() if isinstance(value, Record) else value._asdict()
             return {
                 "kind": type(value).__name__,

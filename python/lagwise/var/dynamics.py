@@ -21,7 +21,9 @@ class Autoregression:
     if TYPE_CHECKING:
         # What the model supplies, each as a field or a property.
         @property
-        def sample(self) -> Sample: ...
+        def sample(self) -> Sample:
+            """The data and the model's form."""
+
         @property
         def coefficients(self) -> Array:
             """A row for each equation, in the order of the sample's layout."""

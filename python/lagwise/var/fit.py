@@ -8,6 +8,7 @@ import numpy as np
 from lagwise import _checks
 from lagwise._core import var as core
 from lagwise._input import extend
+from lagwise._input.data import observed
 from lagwise._progress import Progress
 from lagwise._record import cached, record
 from lagwise._results.fit import Fit, Responding, noise_table
@@ -136,7 +137,7 @@ class VARFit(Autoregression, Responding, Fit):
         if self.sample.layout.trend != "n":
             return covariance
         kept = np.arange(len(covariance)) % self.coefficients.shape[1] > 0
-        return covariance[np.ix_(kept, kept)]
+        return covariance.compress(kept, axis=0).compress(kept, axis=1)
 
     def _estimation(self) -> tuple[Factor, Flags | None]:
         return self.factor, self.free
@@ -186,7 +187,7 @@ class VARFit(Autoregression, Responding, Fit):
         if refit:
             return estimate(sample, self.free)
         errors = sample.errors(self.coefficients)
-        nobs = int(np.count_nonzero(~np.isnan(errors[:, 0])))
+        nobs = observed(errors[:, 0])
         return replace(self, sample=sample, loglik=core.noise_loglik(errors, self._ml_cov), nobs=nobs)
 
     @property

@@ -101,7 +101,7 @@ class Sample(NamedTuple):
             start = trial_start
         y = np.concatenate([data.values[start:], np.full((steps, data.k), np.nan)])
         regressors = None if self.exog is None else np.concatenate([self.exog.values[start:], future])
-        time = np.arange(len(y)) + (start - trial_start + 1.0) if layout.trend == "ct" else None
+        time = np.arange(len(y), dtype=float) + (start - trial_start + 1) if layout.trend == "ct" else None
         return y, regressors, time, ()
 
     def errors(self, coefficients: Array) -> Array:
