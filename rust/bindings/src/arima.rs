@@ -1,6 +1,230 @@
-//! arima
+//! ARIMA models. Python keeps a model as plain parts, and hands them back with each call.
 
+use lagwise_core::arima::{Arima, BoxCox, Data, Fit, Method, Order, Spec, Transform};
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
+use crate::arrays::{self, Input, Output};
+
+/// `(order, seasonal_order, constant, is_conditional, power, is_auto_power, fixed)`.
+pub type FormParts = (Regular, Seasonal, bool, bool, Option<f64>, bool, Vec<(usize, f64)>);
+type Regular = (usize, usize, usize);
+type Seasonal = (usize, usize, usize, usize);
+
+/// `(params, sigma2, boxcox)`, where `boxcox` is `(power, origin)`.
+pub type EstimateParts<T> = (T, f64, Option<(f64, f64)>);
+
+/// `(form, estimates)`.
+pub type ModelParts<'py> = (FormParts, EstimateParts<Input<'py>>);
+
+/// `(y, exog)`.
+pub type DataParts<'py> = (Input<'py>, Option<Input<'py>>);
+
+/// `(estimates, loglik, nobs, converged)`.
+type FitParts<'py> = (EstimateParts<Output<'py>>, f64, usize, bool);
+
+fn transform(power: Option<f64>, is_auto: bool) -> Transform {
+    if is_auto { Transform::Auto } else { power.map_or(Transform::None, Transform::Power) }
+}
+
+pub fn spec((order, seasonal, constant, is_conditional, power, is_auto, fixed): FormParts) -> Spec {
+    let method = if is_conditional { Method::Conditional } else { Method::Exact };
+    Spec {
+        order: Order::new(order.into(), seasonal.into()),
+        constant,
+        method,
+        transform: transform(power, is_auto),
+        fixed,
+    }
+}
+
+pub fn model((form, (params, sigma2, boxcox)): ModelParts) -> PyResult<Arima> {
+    let boxcox = boxcox.map(|(power, origin)| BoxCox { power, origin });
+    Ok(Arima { spec: spec(form), boxcox, params: arrays::values(&params)?.to_vec(), sigma2 })
+}
+
+pub fn data<'a>((y, exog): &'a DataParts) -> PyResult<Data<'a>> {
+    Ok(Data { y: arrays::values(y)?, exog: exog.as_ref().map(arrays::rows).transpose()? })
+}
+
+fn from_order(Order { ar, differences, ma, period }: Order) -> (Regular, Seasonal) {
+    ((ar[0], differences[0], ma[0]), (ar[1], differences[1], ma[1], period))
+}
+
+fn from_fit(py: Python<'_>, Fit { model, loglik, nobs, converged }: Fit) -> FitParts<'_> {
+    let boxcox = model.boxcox.map(|boxcox| (boxcox.power, boxcox.origin));
+    ((arrays::vector(py, model.params), model.sigma2, boxcox), loglik, nobs, converged)
+}
+
+/// The future regressors, which must have a row for each step.
+fn future<'a>(exog: &'a Option<Input>, steps: usize) -> PyResult<Option<lagwise_core::rows::Rows<'a>>> {
+    match exog.as_ref().map(arrays::rows).transpose()? {
+        Some(rows) if rows.n() != steps => Err(PyValueError::new_err("the core needs a row for each step")),
+        rows => Ok(rows),
+    }
+}
+
 #[pymodule(submodule)]
-pub mod arima {}
+pub mod arima {
+    use lagwise_core::arima::{self, AutoSpec, BoxCox, Verdict};
+    use pyo3::prelude::*;
+
+    use super::{DataParts, FitParts, FormParts, ModelParts, Regular, Seasonal, from_fit, from_order};
+    use crate::arrays::{self, Input, Output, Parts};
+    use crate::call::{Names, Reporter, run, run_reporting};
+
+    /// `names` are the regressors'.
+    #[pyfunction]
+    fn fit<'py>(
+        form: FormParts,
+        data: DataParts,
+        names: Names<'_, 'py>,
+        reporter: Reporter,
+    ) -> PyResult<FitParts<'py>> {
+        let (spec, data) = (super::spec(form), super::data(&data)?);
+        Ok(from_fit(names.py(), run_reporting(names, reporter, || arima::fit(data, &spec))?))
+    }
+
+    /// `(period, d, D, criterion, is_full, power, is_auto_power)`.
+    type AutoParts = (usize, Option<usize>, Option<usize>, String, bool, Option<f64>, bool);
+    /// `(order, seasonal_order, constant)`.
+    type Chosen = (Regular, Seasonal, bool);
+    /// `(order, seasonal_order, constant, loglik, criterion, verdict)`.
+    type Candidate = (Regular, Seasonal, bool, f64, f64, &'static str);
+
+    #[pyfunction]
+    fn auto<'py>(
+        options: AutoParts,
+        data: DataParts,
+        names: Names<'_, 'py>,
+        reporter: Reporter,
+    ) -> PyResult<(Chosen, FitParts<'py>, Vec<Candidate>)> {
+        let ((period, d, seasonal_d, criterion, is_full, power, is_auto), data) =
+            (options, super::data(&data)?);
+        let (fit, candidates) = run_reporting(names, reporter, || {
+            let (criterion, transform) = (criterion.parse()?, super::transform(power, is_auto));
+            arima::auto_arima(
+                data,
+                &AutoSpec { period, differences: [d, seasonal_d], criterion, is_full, transform },
+            )
+        })?;
+        let candidates = candidates.into_iter().map(|candidate| {
+            let (order, seasonal) = from_order(candidate.order);
+            let verdict = match candidate.verdict {
+                Verdict::Eligible => "eligible",
+                Verdict::UnitRoot => "unit root",
+                Verdict::CancellingRoots => "cancelling roots",
+                Verdict::NotConverged => "not converged",
+            };
+            (order, seasonal, candidate.constant, candidate.loglik, candidate.criterion, verdict)
+        });
+        let ((order, seasonal), constant) = (from_order(fit.model.spec.order), fit.model.spec.constant);
+        Ok(((order, seasonal, constant), from_fit(names.py(), fit), candidates.collect()))
+    }
+
+    #[pyfunction]
+    fn params<'py>(py: Python<'py>, model: ModelParts) -> PyResult<Output<'py>> {
+        Ok(arrays::vector(py, super::model(model)?.reported_params()))
+    }
+
+    #[pyfunction]
+    fn process<'py>(py: Python<'py>, model: ModelParts) -> PyResult<Parts<Output<'py>>> {
+        let model = super::model(model)?;
+        Ok(arrays::from_process(py, run(py, || Ok(model.process()))?))
+    }
+
+    /// Whether an AR root lies on or inside the unit circle, whether an MA root does, and whether two roots cancel.
+    #[pyfunction]
+    fn root_flags(py: Python<'_>, model: ModelParts, nobs: usize) -> PyResult<(bool, bool, bool)> {
+        let model = super::model(model)?;
+        let roots = run(py, || model.spec.order.survey_roots(model.coefficients(), nobs))?;
+        Ok((roots.largest_ar > arima::ON_CIRCLE, roots.largest_ma > arima::ON_CIRCLE, roots.cancel))
+    }
+
+    /// The log-likelihood, and the number of observations.
+    #[pyfunction]
+    fn loglik(py: Python<'_>, model: ModelParts, data: DataParts) -> PyResult<(f64, usize)> {
+        let (model, data) = (super::model(model)?, super::data(&data)?);
+        run(py, || model.loglik(data))
+    }
+
+    /// The one-step errors, the same at equal variance, and the predictions: each `(n, 1)`.
+    #[pyfunction]
+    fn errors<'py>(py: Python<'py>, model: ModelParts, data: DataParts) -> PyResult<[Output<'py>; 3]> {
+        let (model, data) = (super::model(model)?, super::data(&data)?);
+        let (errors, fitted) = run(py, || model.errors(data))?;
+        Ok([errors.raw, errors.rescaled, fitted].map(|values| arrays::array(py, values, &[data.y.len(), 1])))
+    }
+
+    #[pyfunction]
+    fn covariance_root<'py>(
+        py: Python<'py>,
+        model: ModelParts,
+        data: DataParts,
+    ) -> PyResult<Option<Output<'py>>> {
+        let (model, data) = (super::model(model)?, super::data(&data)?);
+        Ok(run(py, || model.covariance_root(data))?.map(|root| arrays::from_matrix(py, root)))
+    }
+
+    /// The means and standard errors on the transformed scale. `root` adds the parameters' uncertainty.
+    #[pyfunction]
+    fn forecast<'py>(
+        py: Python<'py>,
+        model: ModelParts,
+        data: DataParts,
+        steps: usize,
+        exog: Option<Input>,
+        root: Option<Input>,
+    ) -> PyResult<(Output<'py>, Output<'py>)> {
+        let (model, data, exog) = (super::model(model)?, super::data(&data)?, super::future(&exog, steps)?);
+        let root = root.as_ref().map(arrays::matrix).transpose()?;
+        let (mean, stderr) = run(py, || {
+            let prediction = model.predict(data, exog, steps)?;
+            let mut stderr = prediction.stderr().to_vec();
+            if let Some(root) = root {
+                let added = model.estimation_stderr(data, exog, steps, &root)?;
+                stderr.iter_mut().zip(added).for_each(|(stderr, added)| *stderr = stderr.hypot(added));
+            }
+            Ok((prediction.mean().to_vec(), stderr))
+        })?;
+        Ok((arrays::vector(py, mean), arrays::vector(py, stderr)))
+    }
+
+    /// `(paths, steps)` on the transformed scale. `plan` is `(steps, paths, seed)`.
+    #[pyfunction]
+    fn simulate<'py>(
+        py: Python<'py>,
+        model: ModelParts,
+        data: DataParts,
+        exog: Option<Input>,
+        plan: (usize, usize, u64),
+    ) -> PyResult<Output<'py>> {
+        let (steps, paths, seed) = plan;
+        let (model, data, exog) = (super::model(model)?, super::data(&data)?, super::future(&exog, steps)?);
+        let values = run(py, || model.predict(data, exog, steps)?.simulate(paths, seed))?;
+        Ok(arrays::array(py, values, &[paths, steps]))
+    }
+
+    /// From the transformed scale to the data's.
+    #[pyfunction]
+    fn untransform<'py>(py: Python<'py>, boxcox: (f64, f64), values: Input) -> PyResult<Output<'py>> {
+        let (boxcox, flat) = (BoxCox { power: boxcox.0, origin: boxcox.1 }, arrays::values(&values)?);
+        let flat = run(py, || Ok(flat.iter().map(|&value| boxcox.invert(value)).collect()))?;
+        Ok(arrays::array(py, flat, values.as_array().shape()))
+    }
+
+    /// The means and standard deviations on the data's scale.
+    #[pyfunction]
+    fn untransform_moments<'py>(
+        py: Python<'py>,
+        boxcox: (f64, f64),
+        mean: Input,
+        stderr: Input,
+    ) -> PyResult<(Output<'py>, Output<'py>)> {
+        let boxcox = BoxCox { power: boxcox.0, origin: boxcox.1 };
+        let pairs = arrays::values(&mean)?.iter().zip(arrays::values(&stderr)?);
+        let (mean, stderr) =
+            run(py, || Ok(pairs.map(|(&mean, &stderr)| boxcox.moments(mean, stderr)).unzip()))?;
+        Ok((arrays::vector(py, mean), arrays::vector(py, stderr)))
+    }
+}

@@ -289,7 +289,9 @@ fn eliminate(h: &mut Matrix) -> Option<f64> {
         for row in h.values_mut().chunks_exact_mut(stride) {
             let share = -row[j];
             for (entries, scaled) in row.as_chunks_mut::<4>().0.iter_mut().zip(pivot_row.as_chunks::<4>().0) {
-                *entries = std::array::from_fn(|l| share.mul_add(scaled[l], entries[l]));
+                for l in 0..4 {
+                    entries[l] = share.mul_add(scaled[l], entries[l]);
+                }
             }
         }
         h.row_mut(j).copy_from_slice(pivot_row);

@@ -1,102 +1,141 @@
 //! The recursion `x[t] -= sum c[l] x[t - l]` for one series.
 //!
-//! Each step waits for the one before, so the last two values stay in registers and enter last:
-//! a step then takes the time of one multiply-add, with the longer lags worked in its shadow.
+//! Each step would wait for the one before. So four steps are first solved from a zero past, which
+//! waits for nothing, and the response to the last two values is added afterwards.
 
 use std::cell::Cell;
+use std::ops::Range;
 
 use crate::linalg::vector::vectorized;
 
+const BLOCK: usize = 4;
+
 pub fn recurse<const BACKWARD: bool>(lags: &[usize], values: &[f64], x: &mut [f64]) {
     let near_count = lags.iter().take_while(|&&lag| lag <= 2).count();
-    let mut near = Near::default();
-    for (lag, value) in lags[..near_count].iter().zip(values) {
-        near.weights[lag - 1] = -value;
-    }
+    let mut weights = [0.0; 2];
+    lags[..near_count].iter().zip(values).for_each(|(lag, value)| weights[lag - 1] = -value);
     let (lags, values) = (&lags[near_count..], &values[near_count..]);
     let x = Cell::from_mut(x).as_slice_of_cells();
     vectorized(
         #[inline(always)]
-        || {
-            // Each far lag joins in once it reaches into the series.
-            let mut start = 0;
-            for active in 0..=lags.len() {
-                let end = lags.get(active).map_or(x.len(), |&lag| lag.min(x.len()));
-                let (lags, values, steps) = (&lags[..active], &values[..active], start..end);
-                match active {
-                    _ if steps.is_empty() => {}
-                    0 => run::<BACKWARD, 0>(&mut near, lags, values, x, steps),
-                    1 => run::<BACKWARD, 1>(&mut near, lags, values, x, steps),
-                    2 => run::<BACKWARD, 2>(&mut near, lags, values, x, steps),
-                    3 => run::<BACKWARD, 3>(&mut near, lags, values, x, steps),
-                    4 => run::<BACKWARD, 4>(&mut near, lags, values, x, steps),
-                    5 => run::<BACKWARD, 5>(&mut near, lags, values, x, steps),
-                    6 => run::<BACKWARD, 6>(&mut near, lags, values, x, steps),
-                    _ => run_any::<BACKWARD>(&mut near, lags, values, x, steps),
-                }
-                start = end;
-            }
+        || match weights[1] {
+            0.0 => run_all::<BACKWARD, 1>(Near::new(weights), lags, values, x),
+            _ => run_all::<BACKWARD, 2>(Near::new(weights), lags, values, x),
         },
     );
 }
 
-/// Lags 1 and 2.
-#[derive(Default)]
-struct Near {
+/// The first `ORDER` lags, whose values stay in registers.
+struct Near<const ORDER: usize> {
     weights: [f64; 2],
+    /// What the last value and the one before it add to each step of a block.
+    responses: [[f64; 2]; BLOCK],
     previous: [f64; 2],
 }
 
-impl Near {
+impl<const ORDER: usize> Near<ORDER> {
+    #[inline(always)]
+    fn new(weights: [f64; 2]) -> Self {
+        let mut responses = [weights; BLOCK];
+        for i in 1..BLOCK {
+            let [last, before] = responses[i - 1];
+            responses[i] = [last.mul_add(weights[0], before), last * weights[1]];
+        }
+        Self { weights, responses, previous: [0.0; 2] }
+    }
+
+    /// `rest + weights' past`, with the latest value entering last.
+    #[inline(always)]
+    fn add(rest: f64, weights: [f64; 2], past: [f64; 2]) -> f64 {
+        weights[0].mul_add(past[0], if ORDER == 2 { weights[1].mul_add(past[1], rest) } else { rest })
+    }
+
     #[inline(always)]
     fn step(&mut self, rest: f64) -> f64 {
-        let rest = self.weights[1].mul_add(self.previous[1], rest);
-        self.previous = [self.weights[0].mul_add(self.previous[0], rest), self.previous[0]];
+        self.previous = [Self::add(rest, self.weights, self.previous), self.previous[0]];
         self.previous[0]
     }
+
+    #[inline(always)]
+    fn block(&mut self, x: &mut [f64; BLOCK]) {
+        x[1] = self.weights[0].mul_add(x[0], x[1]);
+        for i in 2..BLOCK {
+            x[i] = Self::add(x[i], self.weights, [x[i - 1], x[i - 2]]);
+        }
+        for i in 0..BLOCK {
+            x[i] = Self::add(x[i], self.responses[i], self.previous);
+        }
+        self.previous = [x[BLOCK - 1], x[BLOCK - 2]];
+    }
 }
 
-type Steps = std::ops::Range<usize>;
-
+/// Each of the far `lags` joins in once it reaches into the series.
 #[inline(always)]
-fn run<const BACKWARD: bool, const FAR: usize>(
-    near: &mut Near,
+fn run_all<const BACKWARD: bool, const ORDER: usize>(
+    mut near: Near<ORDER>,
     lags: &[usize],
     values: &[f64],
     x: &[Cell<f64>],
-    steps: Steps,
 ) {
-    let len = steps.len();
-    let window =
-        |lag: usize| &x[if BACKWARD { x.len() - steps.end + lag } else { steps.start - lag }..][..len];
+    let mut start = 0;
+    for active in 0..=lags.len() {
+        let end = lags.get(active).map_or(x.len(), |&lag| lag.min(x.len()));
+        let (near, lags, values) = (&mut near, &lags[..active], &values[..active]);
+        let is_blockwise = active <= 8 && lags.first().is_none_or(|&lag| lag >= BLOCK);
+        let blocks = start..if is_blockwise { end - (end - start) % BLOCK } else { start };
+        start = blocks.end;
+        match active {
+            _ if blocks.is_empty() => {}
+            0 => run_blocks::<BACKWARD, ORDER, 0>(near, lags, values, x, blocks),
+            1 => run_blocks::<BACKWARD, ORDER, 1>(near, lags, values, x, blocks),
+            2 => run_blocks::<BACKWARD, ORDER, 2>(near, lags, values, x, blocks),
+            3 => run_blocks::<BACKWARD, ORDER, 3>(near, lags, values, x, blocks),
+            4 => run_blocks::<BACKWARD, ORDER, 4>(near, lags, values, x, blocks),
+            5 | 6 => run_blocks::<BACKWARD, ORDER, 6>(near, lags, values, x, blocks),
+            _ => run_blocks::<BACKWARD, ORDER, 8>(near, lags, values, x, blocks),
+        }
+        let at = |step: usize| &x[if BACKWARD { x.len() - 1 - step } else { step }];
+        for step in start..end {
+            let mut rest = at(step).get();
+            for i in (0..active).rev() {
+                rest = (-values[i]).mul_add(at(step - lags[i]).get(), rest);
+            }
+            at(step).set(near.step(rest));
+        }
+        start = end;
+    }
+}
+
+/// For at most `FAR` far lags, none shorter than a block.
+#[inline(always)]
+fn run_blocks<const BACKWARD: bool, const ORDER: usize, const FAR: usize>(
+    near: &mut Near<ORDER>,
+    lags: &[usize],
+    values: &[f64],
+    x: &[Cell<f64>],
+    steps: Range<usize>,
+) {
+    let count = steps.len() / BLOCK;
+    let window = |lag: usize| {
+        let first = if BACKWARD { x.len() - steps.end + lag } else { steps.start - lag };
+        &x[first..].as_chunks::<BLOCK>().0[..count]
+    };
     let (present, mut far) = (window(0), [(0.0, window(0)); FAR]);
-    for i in 0..FAR {
+    for i in 0..FAR.min(lags.len()) {
         far[i] = (-values[i], window(lags[i]));
     }
-    for step in 0..len {
-        let t = if BACKWARD { len - 1 - step } else { step };
-        let mut rest = present[t].get();
-        for (weight, past) in far.iter().rev() {
-            rest = weight.mul_add(past[t].get(), rest);
+    let ordered = |len: usize, i: usize| if BACKWARD { len - 1 - i } else { i };
+    for index in 0..count {
+        let (index, mut block) = (ordered(count, index), [0.0; BLOCK]);
+        for i in 0..BLOCK {
+            block[i] = present[index][ordered(BLOCK, i)].get();
+            for (weight, past) in far.iter().rev() {
+                block[i] = weight.mul_add(past[index][ordered(BLOCK, i)].get(), block[i]);
+            }
         }
-        present[t].set(near.step(rest));
-    }
-}
-
-#[inline(always)]
-fn run_any<const BACKWARD: bool>(
-    near: &mut Near,
-    lags: &[usize],
-    values: &[f64],
-    x: &[Cell<f64>],
-    steps: Steps,
-) {
-    let at = |step: usize| &x[if BACKWARD { x.len() - 1 - step } else { step }];
-    for step in steps {
-        let mut rest = at(step).get();
-        for (lag, value) in lags.iter().zip(values).rev() {
-            rest = (-value).mul_add(at(step - lag).get(), rest);
+        near.block(&mut block);
+        for i in 0..BLOCK {
+            present[index][ordered(BLOCK, i)].set(block[i]);
         }
-        at(step).set(near.step(rest));
     }
 }

@@ -1,0 +1,128 @@
+"""Fitting an ARIMA model, and choosing one."""
+
+from collections.abc import Mapping, Sequence
+
+from lagwise import _checks
+from lagwise._core import arima as core
+from lagwise._input import Data, read
+from lagwise._input.related import read_beside
+from lagwise._progress import Progress
+from lagwise._types import DataLike
+from lagwise.arima.fit import ARIMAFit, checked, estimate
+from lagwise.arima.form import ARIMAForm, check_names, read_form, read_power, tables, with_fixed
+from lagwise.arima.search import ARIMASearch
+
+
+def _read(y: DataLike, exog: DataLike, caller: str) -> tuple[Data, Data | None]:
+    data = read(y, own=True)
+    data.require_single(caller)
+    return data, None if exog is None else read_beside(exog, data)
+
+
+def fit_arima(
+    y: DataLike,
+    order: Sequence[int],
+    seasonal_order: Sequence[int] | None = None,
+    *,
+    exog: DataLike = None,
+    trend: str | None = None,
+    boxcox: float | str | None = None,
+    method: str = "ml",
+    fixed: Mapping[str, float] | None = None,
+) -> ARIMAFit:
+    """Fit a seasonal ARIMA model, or a regression with such errors.
+
+    MA terms take a plus sign, as in R and statsmodels. Where the likelihood may have several peaks,
+    the search tries each kind and returns the highest.
+
+    Parameters
+    ----------
+    y : array or frame
+        One series. It may have gaps.
+    order : (p, d, q)
+        The AR order, the number of differences, and the MA order.
+    seasonal_order : (P, D, Q, s), optional
+        The same at multiples of the period `s`.
+    exog : array or frame, optional
+        Regressors, with a row for each of the series'. A row in which one is missing is a gap.
+    trend : {None, "c", "n"}
+        "c" is a mean, or a drift per step under one difference, and "n" is neither. By default
+        there is a mean if there is no difference.
+    boxcox : float or "auto", optional
+        Model ``(y**boxcox - 1) / boxcox``; 0 is the log. "auto" takes the most likely power in [-1, 2].
+    method : {"ml", "css"}
+        Exact maximum likelihood, or conditional least squares.
+    fixed : mapping, optional
+        Parameters to hold at given values, by name: ``ar1``, ``ma1``, ``sar1``, ``sma1``, ``mean``,
+        ``drift``, or a regressor's.
+
+    Examples
+    --------
+    >>> fit = lw.fit_arima(lw.datasets.airline(), (0, 1, 1), (0, 1, 1, 12), boxcox=0)
+    >>> fit.param_names, fit.params.round(3)
+    (('ma1', 'sma1'), array([-0.402, -0.557]))
+    """
+    form = read_form(order, seasonal_order, trend, method, boxcox)
+    data, regressors = _read(y, exog, "fit_arima")
+    check_names(form, regressors)
+    return estimate(data, regressors, form if fixed is None else with_fixed(form, regressors, fixed))
+
+
+def auto_arima(
+    y: DataLike,
+    *,
+    period: int | None = None,
+    exog: DataLike = None,
+    d: int | None = None,
+    D: int | None = None,
+    criterion: str = "aicc",
+    search: str = "stepwise",
+    boxcox: float | str | None = None,
+) -> ARIMAFit:
+    """Choose an ARIMA model and fit it.
+
+    `nsdiffs` and `ndiffs` choose the differences. The orders, up to 5 regular and 2 seasonal, and
+    the mean or drift are chosen by exact likelihood. Models with a root at the unit circle, or
+    with roots that cancel, are passed over. A constant, a straight line or a repeated season is
+    continued exactly.
+
+    Parameters
+    ----------
+    y : array or frame
+    period : int, optional
+        The rows in a season; 1 for none. By default it comes from the dates, and is 1 without them.
+    exog : array or frame, optional
+    d, D : int, optional
+        The regular and seasonal differences, if they are not to be tested for.
+    criterion : {"aicc", "aic", "bic", "hqic"}
+    search : {"stepwise", "full"}
+        Move from model to better neighbour, or fit every model with up to five AR and MA terms.
+    boxcox : float or "auto", optional
+        As in `fit_arima`.
+
+    Returns
+    -------
+    ARIMAFit
+        Its `search` holds every candidate.
+
+    Examples
+    --------
+    >>> lw.auto_arima(lw.datasets.airline(), boxcox=0)
+    <ARIMA(0,1,1)(0,1,1)[12] of 'passengers': 131 observations, log-likelihood 244.70>
+    """
+    criterion = _checks.choice("criterion", criterion, ("aicc", "aic", "bic", "hqic"))
+    is_full = _checks.choice("search", search, ("stepwise", "full")) == "full"
+    regular = None if d is None else _checks.count("d", d)
+    seasonal = None if D is None else _checks.count("D", D)
+    power = read_power(boxcox)
+    data, regressors = _read(y, exog, "auto_arima")
+    if period is None:
+        period = 1 if data.time is None else data.time.period
+    options = (_checks.count("period", period, 1), regular, seasonal, criterion, is_full, *power)
+    names = () if regressors is None else regressors.names
+    with Progress("Comparing models") as report:
+        chosen, results, tried = core.auto(options, tables(data, regressors), names, report)
+    form = ARIMAForm(*chosen, False, *power)
+    check_names(form, regressors)
+    candidates = ARIMASearch(criterion, tuple(tried), data.library)
+    return checked(ARIMAFit(data, regressors, form, *results, data.n, candidates), stacklevel=3)

@@ -1,0 +1,283 @@
+"""A fitted ARIMA model."""
+
+import warnings
+from dataclasses import replace
+
+import numpy as np
+
+from lagwise import _checks
+from lagwise._core import arima as core
+from lagwise._errors import ConvergenceWarning, DataError
+from lagwise._input import Data, extend
+from lagwise._input.related import read_future
+from lagwise._progress import Progress
+from lagwise._record import cached, record
+from lagwise._results.fit import Fit
+from lagwise._results.forecast import Forecast
+from lagwise._results.summary import figure
+from lagwise._types import Array, DataLike, Seed
+from lagwise.arima import describe
+from lagwise.arima.forecast import BoxCoxForecast
+from lagwise.arima.form import ARIMAForm, Estimates, Model, Order, SeasonalOrder, Tables, tables
+from lagwise.arima.search import ARIMASearch
+from lagwise.process import Process
+
+_NO_CURVATURE = (
+    "The likelihood is flat, or has no peak, in some direction, so there are no standard errors. "
+    "Fit a model with fewer terms."
+)
+
+
+@record
+class ARIMAFit(Fit):
+    """A regression with seasonal ARIMA errors. It has everything in `Fit`.
+
+    Attributes
+    ----------
+    order, seasonal_order : tuple
+        ``(p, d, q)``, and ``(P, D, Q, s)`` or ``None``.
+    sigma2 : float
+        The maximum-likelihood noise variance.
+    boxcox : float or None
+        The power of the transform. `params`, `loglik` and `resid` are on the transformed scale;
+        `fitted` and forecasts are on the data's.
+    equation : str
+        The fitted model in backshift notation.
+    search : ARIMASearch or None
+        The candidates, if `auto_arima` chose the model.
+
+    Examples
+    --------
+    >>> fit = lw.fit_arima(lw.datasets.airline(), (0, 1, 1), (0, 1, 1, 12), boxcox=0)
+    >>> fit.equation
+    '(1 - B)(1 - B^12) log passengers[t] = (1 - 0.4018 B)(1 - 0.5569 B^12) e[t]'
+    """
+
+    data: Data
+    exog: Data | None
+    form: ARIMAForm
+    estimates: Estimates
+    loglik: float
+    nobs: int
+    converged: bool
+    estimation_rows: int  #: how many of the rows the estimates come from
+    search: ARIMASearch | None = None
+
+    @property
+    def _model(self) -> Model:
+        return self.form, self.estimates
+
+    @property
+    def _tables(self) -> Tables:
+        return tables(self.data, self.exog)
+
+    @property
+    def order(self) -> Order:
+        """``(p, d, q)``."""
+        return self.form.order
+
+    @property
+    def seasonal_order(self) -> SeasonalOrder | None:
+        """``(P, D, Q, s)``, or ``None`` for a model with no seasonal part."""
+        return self.form.seasonal if any(self.form.seasonal[:3]) else None
+
+    @property
+    def sigma2(self) -> float:
+        """The maximum-likelihood noise variance."""
+        return self.estimates[1]
+
+    @property
+    def boxcox(self) -> float | None:
+        """The Box-Cox power, or ``None``."""
+        return None if self.estimates[2] is None else self.estimates[2][0]
+
+    @cached
+    def params(self) -> Array:
+        """The AR, MA, seasonal AR and seasonal MA coefficients, the mean or drift, and the regressors'."""
+        return core.params(self._model)
+
+    @cached
+    def param_names(self) -> tuple[str, ...]:
+        """The names of `params`."""
+        return self.form.names(self.exog)
+
+    @property
+    def npar(self) -> int:
+        """The number of estimated parameters, with `sigma2`."""
+        return len(self.estimates[0]) - len(self.form.fixed) + 1
+
+    @property
+    def _lag_terms(self) -> int:
+        count = self.form.coefficients
+        return count - sum(position < count for position, _ in self.form.fixed)
+
+    @cached
+    def _covariance_root(self) -> Array | None:
+        (y, exog), rows = self._tables, self.estimation_rows
+        return core.covariance_root(self._model, (y[:rows], None if exog is None else exog[:rows]))
+
+    def _root_or_nan(self) -> Array:
+        if self._covariance_root is not None:
+            return self._covariance_root
+        warnings.warn(_NO_CURVATURE, ConvergenceWarning, stacklevel=4)
+        root = np.full((len(self.params), 1), np.nan)
+        root[[position for position, _ in self.form.fixed]] = 0
+        return root
+
+    def cov_params(self) -> Array:
+        """Give the covariance of `params`, from the observed information."""
+        root = self._root_or_nan()
+        return root @ root.T
+
+    @cached
+    def stderr(self) -> Array:
+        """The standard errors of `params`."""
+        stderr: Array = np.hypot.reduce(self._root_or_nan(), axis=1, initial=0.0)
+        return stderr
+
+    @cached
+    def process(self) -> Process:
+        """The model of the transformed series less its regressors. The differences are among its AR terms."""
+        return Process._of(core.process(self._model), self.data)
+
+    @cached
+    def _filtered(self) -> list[Array]:
+        return core.errors(self._model, self._tables)
+
+    @property
+    def _errors(self) -> Array:
+        return self._filtered[0]
+
+    @property
+    def _checked_errors(self) -> Array:
+        return self._filtered[1]
+
+    @cached
+    def fitted(self) -> Array:
+        """One-step predictions, on the data's scale. Under a transform they are medians."""
+        fitted: Array = self.data.shaped(self._filtered[2][self._resid_rows])
+        return fitted
+
+    @property
+    def _start_up(self) -> int:
+        return self.form.order[1] + self.form.seasonal[1] * self.form.seasonal[3]
+
+    @property
+    def _season(self) -> int:
+        return self.form.seasonal[3] if self.form.seasonal[3] > 1 else super()._season
+
+    def forecast(
+        self, steps: int, *, exog: DataLike = None, level: float = 0.95, parameter_uncertainty: bool = False
+    ) -> Forecast:
+        """Forecast the `steps` rows after the data's last, on the data's own scale.
+
+        Parameters
+        ----------
+        steps : int
+        exog : array or frame, optional
+            The regressors' future rows. Named columns are matched by name.
+        level : float
+        parameter_uncertainty : bool
+            Add the variance due to estimating the coefficients, by the delta method.
+
+        Examples
+        --------
+        >>> fit = lw.fit_arima(lw.datasets.airline(), (0, 1, 1), (0, 1, 1, 12), boxcox=0)
+        >>> fit.forecast(3).median.round()
+        array([450., 426., 479.])
+        """
+        steps, level = _checks.count("steps", steps, 1), _checks.fraction("level", level)
+        data, boxcox, root = self.data, self.estimates[2], None
+        if parameter_uncertainty and (root := self._covariance_root) is None:
+            raise DataError(f"parameter_uncertainty needs standard errors. {_NO_CURVATURE}")
+        mean, stderr = core.forecast(
+            self._model, self._tables, steps, read_future(exog, self.exog, data, steps), root
+        )
+        if not data.univariate:
+            mean, stderr = mean[:, None], stderr[:, None]
+        forecast = Forecast(mean, stderr, level, data)
+        return forecast if boxcox is None else BoxCoxForecast.of(forecast, boxcox)
+
+    def simulate(self, steps: int, *, paths: int, exog: DataLike = None, seed: Seed = None) -> Array:
+        """Draw future paths on the data's scale, ``(paths, steps)``.
+
+        Examples
+        --------
+        >>> fit = lw.fit_arima(lw.datasets.airline(), (0, 1, 1), (0, 1, 1, 12), boxcox=0)
+        >>> fit.simulate(12, paths=500, seed=0).shape
+        (500, 12)
+        """
+        plan = (_checks.count("steps", steps, 1), _checks.count("paths", paths, 1), _checks.seed(seed))
+        values = core.simulate(
+            self._model, self._tables, read_future(exog, self.exog, self.data, plan[0]), plan
+        )
+        if self.estimates[2] is not None:
+            values = core.untransform(self.estimates[2], values)
+        return values if self.data.univariate else values[..., None]
+
+    def append(self, y_new: DataLike, *, exog: DataLike = None, refit: bool = False) -> "ARIMAFit":
+        """Give a fit that has also seen the rows that came after the data.
+
+        Parameters
+        ----------
+        y_new, exog : array or frame
+            The new rows alone. Named columns are matched by name, and dated rows by date.
+        refit : bool
+            Whether to estimate again, with the same orders. If not, only the residuals, `nobs`,
+            `loglik` and the forecast origin change.
+
+        Examples
+        --------
+        >>> airline = lw.datasets.airline()
+        >>> lw.fit_arima(airline[:120], (0, 1, 1), (0, 1, 1, 12)).append(airline[120:]).nobs
+        131
+        """
+        data, regressors = extend(self.data, self.exog, y_new, exog)
+        data.require_single("an ARIMA model")
+        if refit:
+            return estimate(data, regressors, self.form)
+        loglik, nobs = core.loglik(self._model, tables(data, regressors))
+        return replace(self, data=data, exog=regressors, loglik=loglik, nobs=nobs)
+
+    @property
+    def equation(self) -> str:
+        """The fitted model in backshift notation, where ``B y[t] = y[t-1]``."""
+        regressors = self.param_names[self.form.coefficients + self.form.constant :]
+        return describe.equation(self.form, self.params.tolist(), str(self.names[0]), regressors, self.boxcox)
+
+    @property
+    def _title(self) -> str:
+        return self.form.title
+
+    def _summary_facts(self) -> list[tuple[str, str]]:
+        method = "conditional least squares" if self.form.is_conditional else "exact maximum likelihood"
+        return [("Method", method), *super()._summary_facts(), ("Noise variance", figure(self.sigma2))]
+
+    def _summary_notes(self) -> list[str]:
+        notes = [
+            self.equation,
+            *super()._summary_notes(),
+            *describe.root_notes(*core.root_flags(self._model, self.nobs)),
+        ]
+        if self.sigma2 == 0:
+            notes.append("The model reproduces the series exactly, so its forecasts have no spread.")
+        return notes if self._covariance_root is not None else [*notes, _NO_CURVATURE]
+
+
+def estimate(data: Data, exog: Data | None, form: ARIMAForm) -> ARIMAFit:
+    """Fit a model whose form is set."""
+    with Progress("Trying other starting values") as report:
+        results = core.fit(form, tables(data, exog), () if exog is None else exog.names, report)
+    return checked(ARIMAFit(data, exog, form, *results, len(data.values)), stacklevel=4)
+
+
+def checked(fit: ARIMAFit, stacklevel: int) -> ARIMAFit:
+    """Warn if the optimiser gave up."""
+    if not fit.converged:
+        warnings.warn(
+            f"the {fit._title} fit did not converge, so its estimates may not be the maximum; try lower "
+            "orders, or another difference",
+            ConvergenceWarning,
+            stacklevel=stacklevel,
+        )
+    return fit

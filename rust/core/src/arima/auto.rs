@@ -1,0 +1,133 @@
+//! Choosing a model: the differences by tests, and the rest by a [`search`](super::search).
+
+use super::estimate::{conclude, resolve_transform};
+use super::problem::require_rows;
+use super::search::{Candidate, Search, Verdict};
+use super::{Arima, BoxCox, Data, Fit, Order, Problem, Spec, Transform};
+use crate::criteria::Criterion;
+use crate::identification::{ndiffs, nsdiffs};
+use crate::{Error, Result};
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct AutoSpec {
+    /// 1 for no season.
+    pub period: usize,
+    /// Regular and seasonal; `None` leaves one to a test.
+    pub differences: [Option<usize>; 2],
+    pub criterion: Criterion,
+    /// Whether to fit every small model, and not only the neighbours of the best so far.
+    pub is_full: bool,
+    pub transform: Transform,
+}
+
+/// The chosen fit, and every candidate in the order tried.
+pub fn auto_arima(data: Data, auto: &AutoSpec) -> Result<(Fit, Vec<Candidate>)> {
+    auto.spec(auto.differences.map(|count| count.unwrap_or(0)), false).order.check(false)?;
+    let boxcox = choose_transform(data, auto)?;
+    let levels = Problem::new(data, &auto.spec([0, 0], true), boxcox)?;
+    require_rows(levels.nobs, levels.free_regressors() + 1, 0)?;
+    if let Some(fit) = exact_fit(data, auto, boxcox, levels.nobs)? {
+        let (Spec { order, constant, .. }, verdict) = (fit.model.spec.clone(), Verdict::Eligible);
+        return Ok((
+            fit,
+            vec![Candidate { order, constant, loglik: f64::INFINITY, criterion: f64::NEG_INFINITY, verdict }],
+        ));
+    }
+    let (order, plain) = differenced(data, auto, boxcox, test_differences(&levels, auto)?)?;
+    // A transform that is measured from an origin needs a mean or a difference to absorb that.
+    let plain = Some(plain).filter(|_| boxcox.is_none() || order.is_differenced());
+    let with_constant = match order.differences {
+        [0, 0] => Some(levels),
+        [1, 0] | [0, 1] => optional(Problem::new(data, &auto.spec(order.differences, true), boxcox))?,
+        _ => None,
+    };
+    let problems = [plain, with_constant.filter(|problem| !problem.is_exact)];
+    let (chosen, peak, candidates) = Search::new(&problems, order, auto.criterion).run(auto.is_full)?;
+    let problem = problems[usize::from(chosen.constant)].as_ref().expect("the choice was fitted");
+    let spec = Spec { order: chosen.order, ..auto.spec(order.differences, chosen.constant) };
+    Ok((conclude(problem, spec, boxcox, &peak)?, candidates))
+}
+
+impl AutoSpec {
+    fn spec(&self, differences: [usize; 2], constant: bool) -> Spec {
+        let order = Order { differences, period: self.period, ..Order::default() };
+        Spec { order, constant, transform: self.transform, ..Spec::default() }
+    }
+
+    fn is_seasonal(&self, rows: usize) -> bool {
+        self.period > 1 && rows > 2 * self.period
+    }
+}
+
+/// `None` for a problem that the data cannot pose: too few rows, or a regressor that adds nothing.
+fn optional(problem: Result<Problem>) -> Result<Option<Problem>> {
+    match problem {
+        Err(Error::Data(_) | Error::Column { .. }) => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+/// The power is chosen under a model that suits most series tolerably.
+fn choose_transform(data: Data, auto: &AutoSpec) -> Result<Option<BoxCox>> {
+    let seasonal = usize::from(auto.is_seasonal(data.trimmed().y.len()));
+    let pilot =
+        |order| resolve_transform(data, &Spec { order, ..auto.spec([0, 0], !Order::is_differenced(&order)) });
+    match pilot(Order::new([0, 1, 1], [0, seasonal, seasonal, auto.period])) {
+        Err(Error::Data(_) | Error::Column { .. }) => pilot(Order::new([1, 0, 0], [0; 4])),
+        other => other,
+    }
+}
+
+/// The model that reproduces a constant, a line, a parabola or a repeated season.
+fn exact_fit(data: Data, auto: &AutoSpec, boxcox: Option<BoxCox>, rows: usize) -> Result<Option<Fit>> {
+    let given = auto.differences.map(|count| count.unwrap_or(0));
+    for differences in [given, [1, given[1]], [given[0], 1], [1, 1], [2, given[1]], [3, given[1]]] {
+        let is_allowed = (0..2).all(|i| auto.differences[i].is_none_or(|count| count == differences[i]));
+        let spec = auto.spec(differences, differences[0] + differences[1] <= 1);
+        let is_supported = differences == given || rows > 2 * spec.order.reach(differences);
+        if !is_allowed || !is_supported || differences[1] > 0 && auto.period < 2 {
+            continue;
+        }
+        let problem = optional(Problem::new(data, &spec, boxcox))?;
+        if let Some(problem) =
+            problem.filter(|problem| problem.is_exact && problem.nobs > problem.free_regressors())
+        {
+            let model = Arima { spec, boxcox, params: problem.exact_coefficients()?, sigma2: 0.0 };
+            return Ok(Some(Fit { model, loglik: f64::INFINITY, nobs: problem.nobs, converged: true }));
+        }
+    }
+    Ok(None)
+}
+
+/// The tests read what the regressors leave of the series, with its gaps filled.
+fn test_differences(levels: &Problem, auto: &AutoSpec) -> Result<[usize; 2]> {
+    let series = levels.sample.series();
+    let seasonal = match auto.differences[1] {
+        None if auto.is_seasonal(levels.nobs) => nsdiffs(series, auto.period)?,
+        given => given.unwrap_or(0),
+    };
+    let (differencing, mut rest) = (auto.spec([0, seasonal], false).order.differencing(), Vec::new());
+    differencing.multiply(series, &mut rest, series.len());
+    let regular = match (auto.differences[0], rest.get(differencing.degree()..)) {
+        (None, Some(rest)) if rest.len() > 3 => ndiffs(rest)?,
+        (given, _) => given.unwrap_or(0),
+    };
+    Ok([regular, seasonal])
+}
+
+/// The problem without a constant. A tested difference that would remove a regressor is left out.
+fn differenced(
+    data: Data,
+    auto: &AutoSpec,
+    boxcox: Option<BoxCox>,
+    mut differences: [usize; 2],
+) -> Result<(Order, Problem)> {
+    loop {
+        let spec = auto.spec(differences, false);
+        let optional = [1, 0].into_iter().find(|&i| auto.differences[i].is_none() && differences[i] > 0);
+        match (Problem::new(data, &spec, boxcox), optional) {
+            (Err(Error::Column { .. }), Some(i)) => differences[i] -= 1,
+            (problem, _) => return Ok((spec.order, problem?)),
+        }
+    }
+}

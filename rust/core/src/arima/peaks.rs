@@ -1,0 +1,156 @@
+//! The search for the highest peak of the likelihood.
+//!
+//! A model with terms to spare has several peaks. Most are a smaller model times an AR and an MA root
+//! that nearly cancel, and so fit one narrow feature of the spectrum; others have an MA root on the
+//! unit circle. Such starts are tried where they could beat the first peak, and only there.
+
+use super::objective::{Climber, Peak};
+use super::pairs::Base;
+use super::start::{Guess, guess, move_inside, scattered_starts};
+use super::{Factor, Method, Order, Problem, Spec, Surface};
+use crate::linalg::Complex;
+use crate::{Result, exec};
+
+/// The gain left when a climb has converged, and when it has seen enough to rank a peak.
+pub const FINE: f64 = 1e-9;
+pub const COARSE: f64 = 1e-3;
+
+/// The most log-likelihood that a real pair of roots, and a complex one, gains by chance.
+const CHANCE_GAIN: [f64; 2] = [9.0, 18.0];
+/// The unit circle is tried for an MA root within this many standard errors of it.
+const NEAR_CIRCLE: f64 = 12.0;
+/// A start there is climbed from if it is less than this below the peak.
+const WITHIN_REACH: f64 = 4.0;
+/// Twice the log-likelihood by which a long autoregression may win, beyond its extra terms.
+const LACK_OF_FIT: f64 = 14.0;
+
+/// `None` if no start has a likelihood, which takes fixed coefficients that rule stationarity out.
+pub fn highest_peak(problem: &Problem, spec: &Spec) -> Result<Option<Peak>> {
+    let (order, guess) = (&spec.order, guess(problem, &spec.order)?);
+    let mut climber = Climber::new(problem, spec);
+    let first = climber.climb(&guess.coefficients, FINE)?;
+    let has_fixed = spec.fixed.iter().any(|fixed| fixed.0 < order.coefficients());
+    let starts = match &first {
+        Some(peak) if peak.converged && (spec.method == Method::Conditional || order.ma == [0, 0]) => {
+            Vec::new()
+        }
+        Some(peak) if !has_fixed && spec.method == Method::Exact => {
+            let edges = edge_starts(problem, order, peak, &mut climber.surface)?;
+            [edges, pair_starts(problem, order, peak, &guess)?].concat()
+        }
+        _ => scattered_starts(order, 24),
+    };
+    let rival = best_of(problem, spec, &starts, first.as_slice())?;
+    let is_close = |rival: &Peak| first.as_ref().is_none_or(|first| rival.loglik() > first.loglik() - COARSE);
+    let rival = match rival.filter(is_close) {
+        Some(rival) => climber.climb(&rival.coefficients, FINE)?,
+        None => None,
+    };
+    // Of two climbs to one peak, prefer one that converged.
+    let merit = |peak: &Peak| peak.loglik() + 1e-6 * f64::from(peak.converged);
+    Ok(rival.into_iter().chain(first).max_by(|a, b| merit(a).total_cmp(&merit(b))))
+}
+
+/// The highest peak that coarse climbs from `starts` reach.
+fn best_of(problem: &Problem, spec: &Spec, starts: &[Vec<f64>], known: &[Peak]) -> Result<Option<Peak>> {
+    let progress = exec::Progress::start(starts.len());
+    let climbs = exec::map(starts.iter(), starts.len() * climb_flops(problem, &spec.order), |start| {
+        let mut climber = Climber::new(problem, spec);
+        climber.known = known;
+        climber.climb(start, COARSE).inspect(|_| progress.advance(1))
+    })?;
+    Ok(climbs.into_iter().flatten().max_by(|a, b| a.loglik().total_cmp(&b.loglik())))
+}
+
+/// The rough cost of a climb, as `exec` counts it.
+pub fn climb_flops(problem: &Problem, order: &Order) -> usize {
+    let evaluation = 40_000 + 300 * problem.nobs + 6 * order.reach(order.ma).pow(3);
+    evaluation * (5 + 4 * order.coefficients())
+}
+
+/// The unit circle is always a ridge or a valley for an MA root, so look on both sides of a near one.
+fn edge_starts(
+    problem: &Problem,
+    order: &Order,
+    peak: &Peak,
+    surface: &mut Surface,
+) -> Result<Vec<Vec<f64>>> {
+    let mut starts = Vec::new();
+    for [ar, ma] in order.factors().as_chunks::<2>().0 {
+        for moved in across_the_edge(problem, ma, &peak.coefficients)? {
+            let mut variants = vec![moved.clone()];
+            if !ar.positions.is_empty() {
+                // The AR side can make up for the move, and keep the response at the first lag.
+                let (mut offset, at) = (moved, ma.positions.start);
+                offset[ar.positions.start] -= offset[at] - peak.coefficients[at];
+                move_inside(ar, 0.97, &mut offset)?;
+                variants.push(offset);
+            }
+            for start in variants {
+                if surface.evaluate(&start)?.is_some_and(|there| there.loglik > peak.loglik() - WITHIN_REACH)
+                {
+                    starts.push(start);
+                }
+            }
+        }
+    }
+    Ok(starts)
+}
+
+/// The coefficients with one inverse root of `ma`, or one pair, moved onto the unit circle or off it.
+fn across_the_edge(problem: &Problem, ma: &Factor, coefficients: &[f64]) -> Result<Vec<Vec<f64>>> {
+    let (roots, cycles) = (ma.inverse_roots(coefficients)?, problem.cycles(ma));
+    let mut moved = Vec::new();
+    for (index, &root) in roots.iter().enumerate().filter(|(_, root)| root.im >= 0.0) {
+        let size = if root.norm() > 1.0 - 1.0 / cycles {
+            (1.0 - 12.0 / cycles).max(0.5)
+        } else {
+            1.0 - 0.1 / cycles
+        };
+        let directions =
+            if root.im == 0.0 { vec![1.0.into(), (-1.0).into()] } else { vec![root / root.norm()] };
+        let stderr = ((1.0 - root.norm_sqr()).max(1.0 / cycles) / problem.nobs as f64).sqrt();
+        for target in directions.into_iter().map(|direction: Complex| size * direction) {
+            if (target - root).norm() < NEAR_CIRCLE * stderr
+                || (target - root).norm() < 13.0 / cycles && size < root.norm()
+            {
+                let partner = roots.iter().position(|other| root.im > 0.0 && *other == root.conj());
+                let replaced = roots.iter().enumerate().map(|(i, &other)| match i {
+                    _ if i == index => target,
+                    _ if Some(i) == partner => target.conj(),
+                    _ => other,
+                });
+                let mut start = coefficients.to_vec();
+                ma.set_inverse_roots(replaced, &mut start);
+                moved.push(start);
+            }
+        }
+    }
+    Ok(moved)
+}
+
+/// Starts at smaller models with a nearly cancelling pair of roots.
+///
+/// Such a pair gains little unless the model leaves real structure out, so it cannot beat a peak
+/// that fits well and stands far above the smaller model.
+fn pair_starts(problem: &Problem, order: &Order, peak: &Peak, guess: &Guess) -> Result<Vec<Vec<f64>>> {
+    let (long, variance) = guess.yardstick;
+    let extra_terms = long.saturating_sub(order.coefficients()) as f64;
+    let fits_badly =
+        problem.nobs as f64 * (peak.evaluation.scale / variance).ln() > extra_terms + LACK_OF_FIT;
+    let is_suspect = fits_badly || !peak.converged;
+    let mut starts = scattered_starts(order, if is_suspect { 3 * order.coefficients().min(8) } else { 0 });
+    for part in 0..2 {
+        for fewer in 1..=order.ar[part].min(order.ma[part]).min(2) {
+            let Some(base) = Base::new(problem, order, part, fewer)? else { continue };
+            if is_suspect || peak.loglik() - base.loglik < CHANCE_GAIN[fewer - 1] {
+                starts.extend(if fewer == 1 {
+                    base.real_pairs()
+                } else {
+                    base.complex_pairs(problem, order)?
+                });
+            }
+        }
+    }
+    Ok(starts)
+}

@@ -1,0 +1,253 @@
+//! The data made ready for a search: transformed, differenced, and free of its units and level.
+//!
+//! The regressors are made orthogonal, and the series is replaced by its least-squares residual at
+//! unit variance. The likelihood then sees the same numbers whatever the units were.
+
+use std::borrow::Cow;
+
+use super::{BoxCox, Data, Factor, Order, Spec};
+use crate::likelihood::{Evaluation, Likelihood, Model, Nuisance, Polynomial, Sample, Start};
+use crate::linalg::Matrix;
+use crate::linalg::vector::{add_scaled, dot, power_of_two, vectorized};
+use crate::rows::Rows;
+use crate::{Error, Result, exec};
+
+/// A regressor is redundant when the earlier ones leave less than this share of its size.
+const REDUNDANT: f64 = 1e-9;
+/// A column is rounding error when it is this small beside the values that it was computed from.
+const ROUNDING: f64 = 4.0 * f64::EPSILON;
+
+pub struct Problem {
+    pub(super) sample: Sample,
+    /// The observed values after the start-up rows, less those that stand in for missing ones there.
+    pub nobs: usize,
+    /// Whether the regression and the differences leave nothing to model.
+    pub is_exact: bool,
+    /// For the constant and each regressor, its fixed coefficient if it has one.
+    fixed: Vec<Option<f64>>,
+    /// Lower triangular: the data's columns are these combinations of the sample's.
+    basis: Matrix,
+}
+
+/// The constant's regressor at row `t`.
+pub(super) fn constant_regressor(order: &Order, t: usize) -> f64 {
+    if order.is_differenced() { t as f64 } else { 1.0 }
+}
+
+/// Regressor `j`, where the constant, if there is one, comes first.
+fn regressor(data: Data, spec: &Spec, j: usize) -> Vec<f64> {
+    match (j.checked_sub(usize::from(spec.constant)), data.exog) {
+        (Some(column), Some(exog)) => exog.column(column).collect(),
+        _ => (0..data.y.len()).map(|t| constant_regressor(&spec.order, t)).collect(),
+    }
+}
+
+/// The transformed series, less each regressor that has a coefficient in `coefficients`.
+pub(super) fn adjusted<'a>(
+    data: Data<'a>,
+    spec: &Spec,
+    boxcox: Option<BoxCox>,
+    coefficients: impl Iterator<Item = Option<f64>>,
+) -> Result<Cow<'a, [f64]>> {
+    let mut z = match boxcox {
+        Some(boxcox) => Cow::Owned(boxcox.apply(data.y)?),
+        None => Cow::Borrowed(data.y),
+    };
+    if data.exog.is_some() {
+        (0..z.len()).filter(|&t| !data.is_observed(t)).for_each(|t| z.to_mut()[t] = f64::NAN);
+    }
+    for (j, coefficient) in coefficients.enumerate() {
+        if let Some(coefficient) = coefficient {
+            add_scaled(z.to_mut(), -coefficient, &regressor(data, spec, j));
+        }
+    }
+    Ok(z)
+}
+
+impl Problem {
+    /// Of `spec`, this reads the differences, the constant and the fixed regression coefficients.
+    pub fn new(data: Data, spec: &Spec, boxcox: Option<BoxCox>) -> Result<Self> {
+        check_values(data)?;
+        let (data, constants) = (data.trimmed(), usize::from(spec.constant));
+        let positions = spec.order.coefficients()..spec.order.coefficients() + constants + data.regressors();
+        let fixed: Vec<Option<f64>> = positions.map(|position| spec.fixed_value(position)).collect();
+        let z = adjusted(data, spec, boxcox, fixed.iter().copied())?;
+        let free: Vec<usize> = (0..fixed.len()).filter(|&j| fixed[j].is_none()).collect();
+        let start_up = spec.order.reach(spec.order.differences);
+        let observed = z.iter().filter(|value| !value.is_nan()).count();
+        require_rows(observed.saturating_sub(start_up), free.len().max(1), start_up)?;
+
+        let mut sample = Sample::differenced(Rows::single(&z), spec.order.differencing())?;
+        let mut sizes = Vec::new();
+        for &j in &free {
+            let x = regressor(data, spec, j);
+            sizes.push(largest(&x));
+            sample.add_regressor(&x, Rows::single(&z))?;
+        }
+        sizes.push(largest(&z));
+        // Each difference can double a rounding error.
+        let growth = 2f64.powi((spec.order.differences[0] + spec.order.differences[1]) as i32);
+        let floors: Vec<f64> = sizes.iter().map(|size| ROUNDING * growth * size).collect();
+        let basis = orthonormalize(&mut sample, &floors)?;
+
+        let mut redundant = basis.diagonal().take(free.len()).position(|size| size == 0.0);
+        let (mut is_exact, mut nobs) = (basis[(free.len(), free.len())] == 0.0, observed - start_up);
+        if observed < z.len() && redundant.is_none() && !is_exact {
+            // The fills may hide a dependence among the observed rows.
+            match white_noise(&sample)? {
+                Some(found) => {
+                    (redundant, is_exact, nobs) =
+                        (found.redundant_regressor(), found.scale < 1e-14, found.count)
+                }
+                None => is_exact = true,
+            }
+        }
+        match redundant {
+            Some(index) => Err(redundant_regressor(free[index].checked_sub(constants), &spec.order)),
+            None => Ok(Self { sample, nobs, is_exact, fixed, basis }),
+        }
+    }
+
+    /// The number of regression coefficients to estimate.
+    pub fn free_regressors(&self) -> usize {
+        self.sample.regressors()
+    }
+
+    /// How many steps of this factor's spacing the series covers.
+    pub(super) fn cycles(&self, factor: &Factor) -> f64 {
+        (self.nobs / factor.spacing).max(1) as f64
+    }
+
+    /// The size of the sample's unit, in the units of the transformed series.
+    pub fn unit(&self) -> f64 {
+        self.basis[(self.free_regressors(), self.free_regressors())]
+    }
+
+    /// What to add to a log-likelihood of the sample to get that of the transformed series.
+    pub fn loglik_shift(&self) -> f64 {
+        -(self.nobs as f64) * self.unit().ln()
+    }
+
+    /// The coefficients of the constant and the regressors, from those of the sample's regressors.
+    pub fn coefficients(&self, of_sample: &[f64]) -> Vec<f64> {
+        let mut combination = self.basis.row(of_sample.len())[..of_sample.len()].to_vec();
+        add_scaled(&mut combination, self.unit(), of_sample);
+        let mut free = self.solve(combination).into_iter();
+        self.fixed.iter().map(|fixed| fixed.or_else(|| free.next()).expect("each has a value")).collect()
+    }
+
+    /// The coefficients of a sample that is all zeros but for its gaps.
+    pub(super) fn exact_coefficients(&self) -> Result<Vec<f64>> {
+        let of_sample = white_noise(&self.sample)?.map(|found| found.coefficients());
+        Ok(self.coefficients(&of_sample.unwrap_or_else(|| vec![0.0; self.free_regressors()])))
+    }
+
+    /// How the free regression coefficients change with those of the sample's regressors.
+    pub(super) fn change(&self, of_sample: &[f64]) -> Vec<f64> {
+        self.solve(of_sample.iter().map(|change| self.unit() * change).collect())
+    }
+
+    /// The coefficients of the data's regressors that give this combination of the sample's.
+    fn solve(&self, mut combination: Vec<f64>) -> Vec<f64> {
+        for j in (0..combination.len()).rev() {
+            let (earlier, rest) = combination.split_at_mut(j);
+            rest[0] /= self.basis[(j, j)];
+            add_scaled(earlier, -rest[0], self.basis.row(j));
+        }
+        combination
+    }
+}
+
+fn white_noise(sample: &Sample) -> Result<Option<Evaluation>> {
+    let model = Model::new(Polynomial::identity(1), Polynomial::identity(1));
+    Likelihood::new(sample, &model, Start::Stationary, Nuisance::KnownScale).evaluate(&model)
+}
+
+/// Gram-Schmidt to columns of unit mean square. A column that is left with no more than its floor
+/// becomes zero, and so does its entry on the diagonal of the basis that this returns.
+fn orthonormalize(sample: &mut Sample, floors: &[f64]) -> Result<Matrix> {
+    let (n, count) = (sample.n(), floors.len());
+    let size_of = |column: &[f64]| (dot(&column[..n], column) / n as f64).sqrt();
+    let mut basis = Matrix::zeros(count, count);
+    for j in 0..count {
+        let (earlier, rest) = sample.columns_mut().split_at_mut(j);
+        let (column, row) = (&mut rest[0], basis.row_mut(j));
+        // Squares of the data as it comes could overflow.
+        let unit = power_of_two(floors[j] / ROUNDING);
+        column.iter_mut().for_each(|value| *value *= 1.0 / unit);
+        let whole = size_of(column);
+        let mut size = whole;
+        for _ in 0..2 {
+            let before = size;
+            for (other, entry) in earlier.iter().zip(&mut *row) {
+                let share = dot(&column[..n], other) / n as f64;
+                add_scaled(column, -share, other);
+                *entry += share * unit;
+            }
+            size = size_of(column);
+            if size > 1e-3 * before {
+                break;
+            }
+        }
+        let kept = size * unit > floors[j] && (j == count - 1 || size > REDUNDANT * whole);
+        let gain = if kept { 1.0 / size } else { 0.0 };
+        column.iter_mut().for_each(|value| *value *= gain);
+        row[j] = if kept { size * unit } else { 0.0 };
+        exec::checkpoint()?;
+    }
+    Ok(basis)
+}
+
+/// The largest absolute value; NaN is passed over.
+fn largest(values: &[f64]) -> f64 {
+    let larger = |a: f64, b: &f64| if b.abs() > a { b.abs() } else { a };
+    let (chunks, rest) = values.as_chunks::<16>();
+    let lanes = vectorized(
+        #[inline(always)]
+        || chunks.iter().fold([0.0; 16], |lanes, chunk| std::array::from_fn(|i| larger(lanes[i], &chunk[i]))),
+    );
+    lanes.iter().chain(rest).fold(0.0, larger)
+}
+
+pub(super) fn check_values(data: Data) -> Result<()> {
+    if largest(data.y).is_infinite() {
+        let row = data.y.iter().position(|value| value.is_infinite()).unwrap_or_default();
+        return Err(Error::data(format!(
+            "the series is infinite at row {row}; replace it with a finite value, or with NaN to mark it as missing"
+        )));
+    }
+    let Some(exog) = data.exog else { return Ok(()) };
+    if exog.n() != data.y.len() {
+        return Err(Error::data(format!("exog has {} rows, and the series {}", exog.n(), data.y.len())));
+    }
+    if let Some(column) = (0..exog.k()).find(|&j| exog.column(j).all(f64::is_nan)) {
+        return Err(Error::column(column, "of exog has no observed values; drop it"));
+    }
+    match exog.values().iter().position(|value| value.is_infinite()) {
+        Some(at) => Err(Error::infinite(at % exog.k(), at / exog.k())),
+        None => Ok(()),
+    }
+}
+
+pub(super) fn require_rows(nobs: usize, needed: usize, start_up: usize) -> Result<()> {
+    if nobs >= needed {
+        return Ok(());
+    }
+    let after =
+        if start_up > 0 { format!(" after the {start_up} that it starts from") } else { String::new() };
+    Err(Error::data(format!(
+        "the model needs at least {needed} observed rows{after}, and the series has {nobs}; \
+         pass more rows, or fit a smaller model"
+    )))
+}
+
+fn redundant_regressor(column: Option<usize>, order: &Order) -> Error {
+    let cause = if order.is_differenced() { ", or differencing removes it" } else { "" };
+    match column {
+        Some(column) => Error::column(
+            column,
+            format!("of exog adds nothing to the constant and the columns before it{cause}; drop it"),
+        ),
+        None => Error::data("the observed rows say nothing about the drift; leave trend out"),
+    }
+}

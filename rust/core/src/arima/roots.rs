@@ -1,0 +1,90 @@
+//! A factor as the product of `1 - r B` over its inverse roots `r`, in its own power of `B`.
+
+use super::{Factor, Order};
+use crate::Result;
+use crate::linalg::Complex;
+use crate::process::Lags;
+
+impl Factor {
+    /// Largest modulus first. A stationary or invertible factor has them inside the unit circle.
+    pub fn inverse_roots(&self, coefficients: &[f64]) -> Result<Vec<Complex>> {
+        let ar: Vec<f64> = coefficients[self.positions.clone()].iter().map(|c| -self.sign * c).collect();
+        match ar[..] {
+            [first] => Ok(vec![first.into()]),
+            [first, second] => {
+                let spread = Complex::from(0.25 * first * first + second).sqrt() * first.signum();
+                Ok(vec![0.5 * first + spread, 0.5 * first - spread])
+            }
+            _ => Lags::new(1, ar).eigenvalues(),
+        }
+    }
+
+    /// `roots` are real or in conjugate pairs. Any that are lacking are zero.
+    pub(super) fn set_inverse_roots(
+        &self,
+        roots: impl IntoIterator<Item = Complex>,
+        coefficients: &mut [f64],
+    ) {
+        let mut product = vec![Complex::from(0.0); self.positions.len() + 1];
+        product[0] = 1.0.into();
+        for root in roots {
+            for i in (1..product.len()).rev() {
+                product[i] = product[i] - root * product[i - 1];
+            }
+        }
+        let pairs = coefficients[self.positions.clone()].iter_mut().zip(&product[1..]);
+        pairs.for_each(|(coefficient, value)| *coefficient = self.sign * value.re);
+    }
+
+    /// If an inverse root reaches `radius`, moves them all by `change`. Returns whether it did.
+    pub(super) fn move_roots_past(
+        &self,
+        radius: f64,
+        coefficients: &mut [f64],
+        change: impl Fn(Complex) -> Complex,
+    ) -> Result<bool> {
+        let reached = self.partials_within(coefficients, radius).is_none();
+        if reached {
+            self.set_inverse_roots(self.inverse_roots(coefficients)?.into_iter().map(change), coefficients);
+        }
+        Ok(reached)
+    }
+}
+
+/// The mirror image of an inverse root outside the unit circle. It gives the same autocorrelations.
+pub(super) fn reflected(root: Complex) -> Complex {
+    root / root.norm_sqr().max(1.0)
+}
+
+/// How distinct an AR and an MA root are, from 0 to 1.
+fn separation(ar: Complex, ma: Complex) -> f64 {
+    (ar - ma).norm_sqr() / (1.0 - ar * ma.conj()).norm_sqr()
+}
+
+/// An estimated inverse root beyond this is on the unit circle.
+pub const ON_CIRCLE: f64 = 0.9999;
+
+/// What the roots of a model's four factors say about it.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Roots {
+    /// The largest moduli of the inverse roots.
+    pub largest_ar: f64,
+    pub largest_ma: f64,
+    /// Whether an AR and an MA root are less than a standard error apart.
+    pub cancel: bool,
+}
+
+impl Order {
+    pub fn survey_roots(&self, coefficients: &[f64], nobs: usize) -> Result<Roots> {
+        let mut found = Roots::default();
+        let largest =
+            |so_far: f64, roots: &[Complex]| roots.first().map_or(so_far, |root| root.norm().max(so_far));
+        for [ar, ma] in self.factors().as_chunks::<2>().0 {
+            let (ar, ma) = (ar.inverse_roots(coefficients)?, ma.inverse_roots(coefficients)?);
+            (found.largest_ar, found.largest_ma) =
+                (largest(found.largest_ar, &ar), largest(found.largest_ma, &ma));
+            found.cancel |= ar.iter().any(|&a| ma.iter().any(|&b| nobs as f64 * separation(a, b) < 1.0));
+        }
+        Ok(found)
+    }
+}

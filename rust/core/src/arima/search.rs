@@ -1,0 +1,213 @@
+//! The search over AR and MA orders, by the exact likelihood and an information criterion.
+//!
+//! The stepwise path is that of Hyndman and Khandakar (2008): move to the first neighbour that is
+//! better. Neighbours are fitted in fixed groups, so threads help and do not change the path.
+
+use super::estimate::reported_loglik;
+use super::objective::{Climber, Peak};
+use super::peaks::{FINE, climb_flops};
+
+use super::start::guess;
+use super::{Order, Problem, Spec};
+use crate::criteria::Criterion;
+use crate::exec::{self, Progress};
+use crate::{Error, Result, limits};
+
+/// The highest regular and seasonal AR or MA order, and the highest sum of all four in a full search.
+const MAX_ORDERS: [usize; 2] = [5, 2];
+const MAX_TOTAL: usize = 5;
+/// The most candidates in a stepwise search.
+const MAX_STEPWISE: usize = 100;
+/// The gain left when a candidate's criterion is known well enough to rank it.
+const RANKING: f64 = 1e-3;
+/// An inverse root beyond this is taken to be on the unit circle.
+const MAX_INVERSE_ROOT: f64 = 0.99;
+/// The changes to the AR and MA order that make a neighbour, in two groups.
+const MOVES: [[[isize; 2]; 4]; 2] =
+    [[[-1, 0], [0, -1], [1, 0], [0, 1]], [[-1, -1], [-1, 1], [1, -1], [1, 1]]];
+
+/// Whether a candidate could be chosen, or why not.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Verdict {
+    Eligible,
+    UnitRoot,
+    CancellingRoots,
+    NotConverged,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Candidate {
+    pub order: Order,
+    pub constant: bool,
+    pub loglik: f64,
+    pub criterion: f64,
+    pub verdict: Verdict,
+}
+
+/// An order, and whether the model has a constant.
+type Form = (Order, bool);
+
+pub struct Search<'a> {
+    /// Without and with the constant, where that is possible.
+    problems: &'a [Option<Problem>; 2],
+    /// The differences and the period.
+    base: Order,
+    criterion: Criterion,
+    highest: [usize; 2],
+    tried: Vec<(Candidate, Peak)>,
+}
+
+impl<'a> Search<'a> {
+    pub fn new(problems: &'a [Option<Problem>; 2], base: Order, criterion: Criterion) -> Self {
+        let any = problems.iter().flatten().next();
+        let (nobs, regressors) = any.map_or((0, 0), |problem| (problem.nobs, problem.free_regressors()));
+        let third = (nobs + base.reach(base.differences)) / 3;
+        let fits = |order: &usize| (order + base.differences[1] + 1) * base.period < limits::MAX_DIMENSION;
+        let seasonal = if base.period > 1 { MAX_ORDERS[1].min(third / base.period) } else { 0 };
+        let seasonal = (0..=seasonal).rfind(fits).unwrap_or(0);
+        // A regular lag must not do the work of a seasonal one.
+        let regular = MAX_ORDERS[0].min(third).min(if seasonal > 0 { base.period - 1 } else { third });
+        // With so few rows, the correction in AICc is infinite for every model.
+        let criterion =
+            if criterion == Criterion::Aicc && nobs <= regressors + 3 { Criterion::Aic } else { criterion };
+        Self { problems, base, criterion, highest: [regular, seasonal], tried: Vec::new() }
+    }
+
+    /// The best candidate, its peak, and all the candidates.
+    pub fn run(mut self, is_full: bool) -> Result<(Candidate, Peak, Vec<Candidate>)> {
+        if is_full {
+            self.try_all()?
+        } else {
+            self.step_through()?
+        };
+        let best =
+            self.best().ok_or_else(|| Error::data("the series has too few rows for any model; pass more"))?;
+        let (candidate, coarse) = &self.tried[best];
+        let form = (candidate.order, candidate.constant);
+        let fine = self.fit(form, &coarse.coefficients, FINE)?;
+        self.tried[best] = fine.unwrap_or((*candidate, Peak { converged: false, ..coarse.clone() }));
+        // It was judged at the coarse peak.
+        self.tried[best].0.verdict = Verdict::Eligible;
+        let (chosen, peak) = self.tried[best].clone();
+        Ok((chosen, peak, self.tried.into_iter().map(|(candidate, _)| candidate).collect()))
+    }
+
+    fn try_all(&mut self) -> Result<()> {
+        let pairs = |highest: usize| (0..=highest).flat_map(move |ar| (0..=highest).map(move |ma| (ar, ma)));
+        let orders = pairs(self.highest[1])
+            .flat_map(|(sp, sq)| pairs(self.highest[0]).map(move |(p, q)| ([p, sp], [q, sq])))
+            .map(|(ar, ma)| Order { ar, ma, ..self.base })
+            .filter(|order| order.coefficients() <= MAX_TOTAL);
+        let forms: Vec<Form> = orders.flat_map(|order| [(order, true), (order, false)]).collect();
+        self.try_forms(&forms, &Progress::start(forms.len()))
+    }
+
+    fn step_through(&mut self) -> Result<()> {
+        let (progress, constant) = (Progress::start(MAX_STEPWISE), self.problems[1].is_some());
+        let capped = |pair: [usize; 2]| [0, 1].map(|part| pair[part].min(self.highest[part]));
+        let starts = [([2, 1], [2, 1]), ([0, 0], [0, 0]), ([1, 1], [0, 0]), ([0, 0], [1, 1])];
+        let mut forms =
+            starts.map(|(ar, ma)| (Order { ar: capped(ar), ma: capped(ma), ..self.base }, constant)).to_vec();
+        forms.push((self.base, false));
+        self.try_forms(&forms, &progress)?;
+        let Some(mut current) = self.best() else { return Ok(()) };
+        while self.tried.len() < MAX_STEPWISE {
+            // A group may have held a better model than the one that the path went on from.
+            match self.better_neighbour(current, &progress)?.or(self.best().filter(|&best| best != current)) {
+                Some(next) => current = next,
+                None => break,
+            }
+        }
+        Ok(())
+    }
+
+    fn better_neighbour(&mut self, current: usize, progress: &Progress) -> Result<Option<usize>> {
+        let Candidate { order, constant, criterion, .. } = self.tried[current].0;
+        let moved = |part: usize, [ar, ma]: [isize; 2], highest: usize| {
+            let mut order = order;
+            order.ar[part] = order.ar[part].checked_add_signed(ar).filter(|&p| p <= highest)?;
+            order.ma[part] = order.ma[part].checked_add_signed(ma).filter(|&q| q <= highest)?;
+            Some((order, constant))
+        };
+        for (part, group) in [(1, 0), (1, 1), (0, 0), (0, 1)] {
+            let mut forms: Vec<Form> =
+                MOVES[group].iter().filter_map(|&by| moved(part, by, self.highest[part])).collect();
+            forms.extend(((part, group) == (0, 1)).then_some((order, !constant)));
+            self.try_forms(&forms, progress)?;
+            let mut found = forms.iter().filter_map(|&form| self.position(form));
+            if let Some(better) =
+                found.find(|&index| self.score(index).is_some_and(|score| score < criterion))
+            {
+                return Ok(Some(better));
+            }
+        }
+        Ok(None)
+    }
+
+    fn position(&self, form: Form) -> Option<usize> {
+        self.tried.iter().position(|(candidate, _)| (candidate.order, candidate.constant) == form)
+    }
+
+    fn score(&self, index: usize) -> Option<f64> {
+        let candidate = &self.tried[index].0;
+        (candidate.verdict == Verdict::Eligible).then_some(candidate.criterion)
+    }
+
+    fn best(&self) -> Option<usize> {
+        let scores = (0..self.tried.len()).filter_map(|index| Some((index, self.score(index)?)));
+        scores.min_by(|a, b| a.1.total_cmp(&b.1)).map(|(index, _)| index)
+    }
+
+    /// Fits those of `forms` that are new and that the rows can carry.
+    fn try_forms(&mut self, forms: &[Form], progress: &Progress) -> Result<()> {
+        let mut new: Vec<(Form, &Problem)> = Vec::new();
+        for &(order, constant) in forms {
+            let spare = if order.coefficients() == 0 { 0 } else { 2 };
+            let problem = self.problems[usize::from(constant)].as_ref();
+            let problem = problem.filter(|problem| problem.nobs >= npar(problem, &order) + spare);
+            let is_new = self.position((order, constant)).is_none()
+                && new.iter().all(|other| other.0 != (order, constant));
+            new.extend(problem.filter(|_| is_new).map(|problem| ((order, constant), problem)));
+        }
+        let flops = new.iter().map(|((order, _), problem)| climb_flops(problem, order)).sum();
+        let fitted = exec::map(new.into_iter(), flops, |(form, problem)| {
+            self.fit(form, &guess(problem, &form.0)?.coefficients, RANKING).inspect(|_| progress.advance(1))
+        })?;
+        self.tried.extend(fitted.into_iter().flatten());
+        Ok(())
+    }
+
+    fn fit(
+        &self,
+        (order, constant): Form,
+        start: &[f64],
+        tolerance: f64,
+    ) -> Result<Option<(Candidate, Peak)>> {
+        let Some(problem) = &self.problems[usize::from(constant)] else { return Ok(None) };
+        let mut climber = Climber::new(problem, &Spec { order, ..Spec::default() });
+        let Some(peak) = climber.climb(start, tolerance)? else { return Ok(None) };
+        let loglik = reported_loglik(problem, &peak);
+        let criterion = self.criterion.of(loglik, npar(problem, &order), problem.nobs);
+        Ok(Some((
+            Candidate { order, constant, loglik, criterion, verdict: judge(problem, &order, &peak)? },
+            peak,
+        )))
+    }
+}
+
+fn npar(problem: &Problem, order: &Order) -> usize {
+    order.coefficients() + problem.free_regressors() + 1
+}
+
+fn judge(problem: &Problem, order: &Order, peak: &Peak) -> Result<Verdict> {
+    let roots = order.survey_roots(&peak.coefficients, problem.nobs)?;
+    Ok(if roots.largest_ar.max(roots.largest_ma) > MAX_INVERSE_ROOT {
+        Verdict::UnitRoot
+    } else if roots.cancel {
+        Verdict::CancellingRoots
+    } else if peak.converged {
+        Verdict::Eligible
+    } else {
+        Verdict::NotConverged
+    })
+}

@@ -1,0 +1,67 @@
+//! The search against many random starts, and the chain rule against finite differences.
+
+use super::objective::Climber;
+use super::peaks::{COARSE, highest_peak};
+use super::start::scattered_starts;
+use super::*;
+use crate::likelihood::{Nuisance, Polynomial};
+use crate::testing::{assert_close, normals};
+
+fn simulate(seed: u64, n: usize, ar: &[f64], ma: &[f64]) -> Vec<f64> {
+    let polynomial = |values: Vec<f64>| Polynomial::new(1, (1..=values.len()).collect(), values);
+    let mut y = Vec::new();
+    polynomial(ma.to_vec()).multiply(&normals(seed, n + 300), &mut y, n + 300);
+    polynomial(ar.iter().map(|c| -c).collect()).divide(&mut y);
+    y.split_off(300)
+}
+
+#[test]
+fn random_starts_rarely_find_a_higher_peak() {
+    let families = [
+        (100, &[0.5][..], &[-0.35][..], [1, 0, 1]),
+        (40, &[], &[-0.75], [0, 0, 1]),
+        (150, &[1.45, -0.46], &[-0.4], [2, 0, 1]),
+        (120, &[0.85], &[], [1, 1, 1]),
+        (80, &[0.9, -0.4], &[-0.8, 0.3], [2, 0, 2]),
+        (80, &[0.5], &[], [1, 0, 2]),
+    ];
+    let mut misses = 0;
+    for (family, (n, ar, ma, order)) in families.into_iter().enumerate() {
+        for seed in 0..10 {
+            let (y, order) =
+                (simulate(50_000 + 100 * family as u64 + seed, n, ar, ma), Order::new(order, [0; 4]));
+            let spec = Spec { order, constant: !order.is_differenced(), ..Spec::default() };
+            let problem = Problem::new(Data { y: &y, exog: None }, &spec, None).unwrap();
+            let (found, mut climber) =
+                (highest_peak(&problem, &spec).unwrap().unwrap(), Climber::new(&problem, &spec));
+            let starts = scattered_starts(&order, 60);
+            let mut rivals = starts.iter().filter_map(|start| climber.climb(start, COARSE).unwrap());
+            assert!(found.converged);
+            misses += usize::from(rivals.any(|rival| rival.loglik() > found.loglik() + 0.01));
+        }
+    }
+    assert!(misses <= 1, "{misses} of 60");
+}
+
+#[test]
+fn the_gradient_by_partial_autocorrelations_matches_finite_differences() {
+    let (y, order) = (simulate(1, 90, &[0.5], &[0.3]), Order::new([4, 0, 3], [2, 0, 1, 4]));
+    let spec = Spec { order, constant: true, ..Spec::default() };
+    let problem = Problem::new(Data { y: &y, exog: None }, &spec, None).unwrap();
+    let mut surface = Surface::new(&problem, &order, Method::Exact, Nuisance::Integrated);
+    let mut at = |partials: &[f64]| {
+        let (mut coefficients, mut gradient) = (vec![0.0; 10], vec![0.0; 10]);
+        order.factors().iter().for_each(|factor| factor.from_partials(partials, &mut coefficients));
+        let recovered = order.factors().map(|factor| factor.partials(&coefficients).unwrap()).concat();
+        assert_close(&recovered, partials, 1e-12);
+        let loglik = surface.differentiate(&coefficients, &mut gradient).unwrap().unwrap().loglik;
+        order.factors().iter().for_each(|factor| factor.gradient_by_partials(partials, &mut gradient));
+        (loglik, gradient)
+    };
+    let partials: Vec<f64> = normals(2, 10).iter().map(|normal| 0.6 * normal.tanh()).collect();
+    let mut moved = |index: usize, step: f64| {
+        at(&Vec::from_iter((0..10).map(|i| partials[i] + step * f64::from(i == index)))).0
+    };
+    let numeric: Vec<f64> = (0..10).map(|index| (moved(index, 1e-6) - moved(index, -1e-6)) / 2e-6).collect();
+    assert_close(&at(&partials).1, &numeric, 1e-6);
+}
