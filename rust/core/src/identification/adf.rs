@@ -1,0 +1,130 @@
+//! The augmented Dickey-Fuller test: the t-value of `g` in
+//!
+//! `dy[t] = const + slope t + g y[t-1] + sum_i c[i] dy[t-i] + e[t]`.
+//!
+//! That is an autoregression in levels with one more lag, whose coefficients sum to `1 + g`. One factor
+//! holds every shorter regression, so the search over `p` lags costs `O(n p)`.
+
+use super::{Trend, UnitRootTest};
+use crate::criteria::{Criterion, concentrated_loglik};
+use crate::distributions::normal_tail;
+use crate::linalg::vector::dot;
+use crate::moments::{Design, Factor, Precision, Term};
+use crate::rows::Rows;
+use crate::{Error, Result};
+
+/// How many lagged changes the regression has.
+#[derive(Debug, Clone, Copy)]
+pub enum Augmentation {
+    Lags(usize),
+    /// The best by a criterion on one common sample, up to a number or to Schwert's rule.
+    Search(Criterion, Option<usize>),
+}
+
+/// Tests that `y` has a unit root. Rows whose lags touch a gap are left out.
+pub fn adf(y: &[f64], trend: Trend, augmentation: Augmentation) -> Result<UnitRootTest> {
+    let time =
+        if trend == Trend::Line { (0..y.len() as i64).map(|t| t as f64).collect() } else { Vec::new() };
+    let regressions = Regressions { y: Rows::single(y), time: Rows::single(&time), trend };
+    let lags = match augmentation {
+        Augmentation::Lags(lags) => lags,
+        Augmentation::Search(criterion, most) => {
+            regressions.best_lags(criterion, most.unwrap_or_else(|| regressions.default_max_lags()))?
+        }
+    };
+    let factor = regressions.factor(lags)?;
+    let last = factor.size() - 1;
+    // With `w = Lxx^-1 c`, the combination `c` of the slopes is `Lyx w` and has variance `sigma2 w' w`.
+    let mut weights = vec![1.0; last];
+    weights[..last - lags - 1].fill(0.0);
+    factor.lower.forward_substitute(&mut weights);
+    let variance = factor.lower[(last, last)].powi(2) / factor.residual_df(last) as f64;
+    let statistic =
+        (dot(factor.lower.row(last), &weights) - 1.0) / (variance * dot(&weights, &weights)).sqrt();
+    Ok(UnitRootTest { statistic, pvalue: lower_tail(statistic, trend), lags, nobs: factor.nobs })
+}
+
+struct Regressions<'a> {
+    y: Rows<'a>,
+    time: Rows<'a>,
+    trend: Trend,
+}
+
+impl Regressions<'_> {
+    /// The fewest rows that leave a degree of freedom.
+    fn rows_needed(&self, lags: usize) -> usize {
+        self.trend.terms() + lags + 2
+    }
+
+    /// `12 (n / 100)^(1/4)`, cut until about half the rows remain and outnumber the coefficients.
+    fn default_max_lags(&self) -> usize {
+        let stretches = self.y.complete_stretches();
+        let usable =
+            |lags: usize| stretches.iter().map(|rows| rows.len().saturating_sub(lags + 1)).sum::<usize>();
+        let n: usize = stretches.iter().map(|rows| rows.len()).sum();
+        let schwert = (12.0 * (n as f64 / 100.0).powf(0.25)).ceil() as usize;
+        let longest = schwert.min((n / 2).saturating_sub(self.trend.terms() + 1));
+        (0..=longest).rfind(|&lags| usable(lags) >= self.rows_needed(lags).max(usable(0) / 2)).unwrap_or(0)
+    }
+
+    fn best_lags(&self, criterion: Criterion, most: usize) -> Result<usize> {
+        let factor = self.factor(most)?;
+        let (mut unexplained, mut best) = (0.0, (f64::INFINITY, 0));
+        for (lags, part) in (0..=most).rev().zip(factor.lower.row(factor.size() - 1).iter().rev()) {
+            unexplained += part * part;
+            let loglik = concentrated_loglik(unexplained.ln(), 1, factor.nobs);
+            let value = criterion.of(loglik, self.rows_needed(lags), factor.nobs);
+            if value <= best.0 {
+                best = (value, lags);
+            }
+        }
+        Ok(best.1)
+    }
+
+    /// The full-rank factor of time, of lags `1..=lags + 1`, and of the series.
+    fn factor(&self, lags: usize) -> Result<Factor> {
+        self.require_rows(lags, self.y.n().saturating_sub(lags + 1))?;
+        let mut design = Design::autoregression(self.y, lags + 1, &[])?;
+        if self.trend == Trend::Line {
+            design.sources.push(self.time);
+            design.terms.insert(0, Term { source: 1, lag: 0 });
+        }
+        let factor = design.factor(Precision::Full)?;
+        self.require_rows(lags, factor.nobs)?;
+        let factor = if self.trend == Trend::None { factor.without_constant() } else { factor };
+        factor.check_rank().map_err(|error| match error {
+            Error::Collinear { .. } => Error::Collinear { columns: vec![0] },
+            other => other,
+        })?;
+        Ok(factor)
+    }
+
+    fn require_rows(&self, lags: usize, usable: usize) -> Result<()> {
+        let needed = self.rows_needed(lags);
+        if usable < needed {
+            return Err(Error::data(format!(
+                "an ADF test with {lags} lags needs {needed} rows that have all their lags, and there are \
+                 {usable}; ask for fewer lags or bring more data"
+            )));
+        }
+        Ok(())
+    }
+}
+
+/// MacKinnon's (1994) approximation: the normal law of one polynomial in the far tail and another nearer.
+fn lower_tail(t: f64, trend: Trend) -> f64 {
+    let (switch, highest, far, near): (f64, f64, [f64; 3], [f64; 4]) = match trend {
+        Trend::None => {
+            (-1.04, f64::INFINITY, [0.6344, 1.2378, 0.032496], [0.4797, 0.93557, -0.06999, 0.033066])
+        }
+        Trend::Level => (-1.61, 2.74, [2.1659, 1.4412, 0.038269], [1.7339, 0.93202, -0.12745, -0.010368]),
+        Trend::Line => (-2.89, 0.7, [3.2512, 1.6047, 0.049588], [2.5261, 0.61654, -0.37956, -0.060285]),
+    };
+    if t > highest {
+        return 1.0;
+    }
+    // Past the parabola's vertex the p-value stays at its least, which is an upper bound.
+    let (t, coefficients) =
+        if t <= switch { (t.max(-0.5 * far[1] / far[2]), &far[..]) } else { (t, &near[..]) };
+    normal_tail(-coefficients.iter().rfold(0.0, |sum, coefficient| sum * t + coefficient))
+}
