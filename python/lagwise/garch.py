@@ -1,0 +1,345 @@
+"""GARCH: a variance that follows the recent errors."""
+
+import math
+import warnings
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lagwise import _checks
+from lagwise._core import garch as core
+from lagwise._core import runtime
+from lagwise._errors import ConvergenceWarning
+from lagwise._input import Data, extend, read, read_future
+from lagwise._input.data import observed
+from lagwise._record import cached, record, savable
+from lagwise._results.fit import Fit
+from lagwise._results.forecast import Forecast
+from lagwise._results.summary import figure
+from lagwise._types import Array, Axes, DataLike, Seed
+from lagwise.process import Process
+
+__all__ = ["GARCHFit", "fit_garch"]
+
+
+@savable
+class Spec(NamedTuple):
+    """The form of a GARCH model."""
+
+    alphas: int
+    betas: int
+    has_mean: bool
+    student: bool
+
+
+@record
+class GARCHForecast(Forecast):
+    """A forecast whose errors are Student's t with `nu` degrees of freedom, or normal if that is infinite."""
+
+    nu: float
+
+    def _bounds(self, level: float) -> tuple[Array, Array]:
+        half_width = runtime.t_critical(level, self.nu) * math.sqrt(1 - 2 / self.nu) * self.stderr
+        return self.mean - half_width, self.mean + half_width
+
+
+@record
+class GARCHFit(Fit):
+    """A GARCH model, fitted by maximum likelihood. It has everything in `Fit`.
+
+    Attributes
+    ----------
+    mean, omega, nu : float
+        `nu` is infinite for normal errors.
+    alpha, beta : ndarray
+    persistence : float
+        The sum of the alphas and betas.
+    volatility, standardized_resid : ndarray
+        The conditional standard deviation of each of `resid`, and the two's ratio. `diagnose` tests the ratio.
+    stderr, robust_stderr : ndarray
+        From the observed information, and Bollerslev and Wooldridge's. An estimate on a bound has 0.
+
+    Examples
+    --------
+    >>> growth = 100 * lw.diff(np.log(lw.datasets.us_macro()["gdp"]))
+    >>> lw.fit_garch(growth).param_names
+    ('mean', 'omega', 'alpha1', 'beta1')
+    """
+
+    data: Data
+    spec: Spec
+    estimated_rows: int  #: how many of the data's first rows the estimates come from
+    params: Array
+    stderr: Array
+    correlation: Array
+    presample: float  #: the variance and the squared error before the first row
+    loglik: float
+    nobs: int
+    converged: bool
+
+    @property
+    def order(self) -> tuple[int, int]:
+        """The numbers of alphas and of betas."""
+        return self.spec.alphas, self.spec.betas
+
+    @cached
+    def param_names(self) -> tuple[str, ...]:
+        """The names of `params`."""
+        alphas, betas, has_mean, student = self.spec
+        return (
+            *["mean"] * has_mean,
+            "omega",
+            *(f"alpha{lag + 1}" for lag in range(alphas)),
+            *(f"beta{lag + 1}" for lag in range(betas)),
+            *["nu"] * student,
+        )
+
+    @property
+    def npar(self) -> int:
+        """The number of parameters."""
+        return len(self.params)
+
+    @property
+    def mean(self) -> float:
+        """The mean; 0 if the trend is "n"."""
+        return float(self.params[0]) if self.spec.has_mean else 0.0
+
+    @property
+    def omega(self) -> float:
+        """The constant in the variance."""
+        return float(self.params[int(self.spec.has_mean)])
+
+    @property
+    def alpha(self) -> Array:
+        """The coefficients of the lagged squared errors."""
+        return self.params[self.spec.has_mean + 1 :][: self.spec.alphas]
+
+    @property
+    def beta(self) -> Array:
+        """The coefficients of the lagged variances."""
+        return self.params[self.spec.has_mean + 1 + self.spec.alphas :][: self.spec.betas]
+
+    @property
+    def nu(self) -> float:
+        """The errors' degrees of freedom."""
+        return float(self.params[-1]) if self.spec.student else math.inf
+
+    @property
+    def persistence(self) -> float:
+        """The sum of the alphas and betas. Below 1, the variance returns to `long_run_variance`."""
+        return float(self.alpha.sum() + self.beta.sum())
+
+    @property
+    def long_run_variance(self) -> float:
+        """The unconditional variance, which is infinite if the persistence reaches 1."""
+        return self.omega / (1 - self.persistence) if self.persistence < 1 else math.inf
+
+    @cached
+    def process(self) -> Process:
+        """White noise round the mean, with the long-run variance, or the sample's if there is none."""
+        variance = self.long_run_variance if self.persistence < 1 else self.presample
+        no_lags = np.empty((0, 1, 1))
+        return Process._of((no_lags, no_lags, np.array([self.mean]), np.array([[variance]])), self.data)
+
+    @property
+    def _model(self) -> tuple[Spec, Array, float]:
+        return self.spec, self.params, self.presample
+
+    @cached
+    def _errors(self) -> Array:
+        return self.data.values - self.mean
+
+    @cached
+    def _deviations(self) -> Array:
+        return np.sqrt(core.variances(self.data.values, self._model))[:, None]
+
+    @property
+    def _checked_errors(self) -> Array:
+        return self._errors / self._deviations
+
+    @property
+    def _start_up(self) -> int:
+        return 0
+
+    @property
+    def _lag_terms(self) -> int:
+        return 0
+
+    @cached
+    def volatility(self) -> Array:
+        """The conditional standard deviation of each of `resid`."""
+        volatility: Array = self.data.shaped(self._deviations[self._resid_rows])
+        return volatility
+
+    @cached
+    def standardized_resid(self) -> Array:
+        """The residuals over their volatility."""
+        return self.resid / self.volatility
+
+    @cached
+    def robust_stderr(self) -> Array:
+        """Standard errors that hold even if the errors do not have the law that was assumed."""
+        y = self.data.values[: self.estimated_rows]
+        return core.robust_stderr(y, self.spec, self.params, self.stderr, self.correlation)
+
+    def cov_params(self) -> Array:
+        """Give the covariance of `params`."""
+        return self.correlation * np.outer(self.stderr, self.stderr)
+
+    def corr_params(self) -> Array:
+        """Give the estimates' correlations. An estimate on a bound has 0."""
+        return self.correlation.copy()
+
+    def variances_ahead(self, steps: int) -> Array:
+        """Give the expected variances of the `steps` rows after the data's last."""
+        return core.variances_ahead(self.data.values, self._model, _checks.count("steps", steps, 1))
+
+    def forecast(
+        self, steps: int, *, exog: DataLike = None, level: float = 0.95, parameter_uncertainty: bool = False
+    ) -> Forecast:
+        """Forecast the `steps` rows after the data's last. The forecast's `stderr` is the volatility ahead.
+
+        Intervals use the quantiles of the errors' law. `parameter_uncertainty` adds the variance of the
+        estimated mean.
+
+        Examples
+        --------
+        >>> growth = 100 * lw.diff(np.log(lw.datasets.us_macro()["gdp"]))
+        >>> lw.fit_garch(growth).forecast(2).stderr.round(2)
+        array([1.23, 1.23])
+        """
+        read_future(exog, None, self.data, steps)
+        level, variances = _checks.fraction("level", level), self.variances_ahead(steps)[:, None]
+        if parameter_uncertainty and self.spec.has_mean:
+            variances += self.stderr[0] ** 2
+        mean, stderr = (
+            self.data.shaped(a) for a in (np.full(variances.shape, self.mean), np.sqrt(variances))
+        )
+        return GARCHForecast(mean, stderr, level, self.data, self.nu)
+
+    def simulate(self, steps: int, *, paths: int, seed: Seed = None) -> Array:
+        """Draw future paths, ``(paths, steps)``, each with a volatility that follows its own errors.
+
+        Examples
+        --------
+        >>> growth = 100 * lw.diff(np.log(lw.datasets.us_macro()["gdp"]))
+        >>> lw.fit_garch(growth).simulate(8, paths=500, seed=0).shape
+        (500, 8)
+        """
+        plan = (_checks.count("steps", steps, 1), _checks.count("paths", paths, 1), _checks.seed(seed))
+        values: Array = self.data.shaped(core.simulate(self.data.values, self._model, plan)[..., None])
+        return values
+
+    def append(self, y_new: DataLike, *, exog: DataLike = None, refit: bool = False) -> "GARCHFit":
+        """Give a fit that has also seen the rows that came after the data. It keeps the estimates unless `refit`.
+
+        Examples
+        --------
+        >>> growth = 100 * lw.diff(np.log(lw.datasets.us_macro()["gdp"]))
+        >>> lw.fit_garch(growth[:150]).append(growth[150:]).nobs
+        202
+        """
+        data = extend(self.data, None, y_new, exog)[0]
+        data.require_single("a GARCH fit")
+        return estimate(data, self.spec) if refit else self.applied_to(data)
+
+    def applied_to(self, data: Data) -> "GARCHFit":
+        """Give the same estimates on data that starts with this fit's and goes on."""
+        loglik = core.loglik(data.values, self._model)
+        return replace(self, data=data, loglik=loglik, nobs=observed(data.values))
+
+    def plot(self, ax: Axes | None = None, *, level: float = 0.95) -> Axes:
+        """Draw the series inside its one-step intervals."""
+        from lagwise._plots.volatility import plot_volatility
+
+        mean = np.full(self.data.n, self.mean)
+        one_step = GARCHForecast(mean, self._deviations[:, 0], level, self.data, self.nu)
+        return plot_volatility(self.data, *one_step.interval(level), level, ax)
+
+    @property
+    def _title(self) -> str:
+        return f"{'Student-t ' if self.spec.student else ''}GARCH{self.order}"
+
+    def _summary_facts(self) -> list[tuple[str, str]]:
+        facts = [*super()._summary_facts(), ("Persistence", f"{self.persistence:.4f}")]
+        if self.persistence < 1:
+            facts.append(("Long-run volatility", figure(math.sqrt(self.long_run_variance))))
+        return facts
+
+    def _summary_notes(self) -> list[str]:
+        notes = super()._summary_notes()
+        held = [name for name, stderr in zip(self.param_names, self.stderr, strict=True) if stderr == 0]
+        if self.persistence >= 1:
+            notes.append(
+                "The persistence is 1 or more, so shocks to the variance do not die away, and there is no "
+                "long-run variance."
+            )
+        if not self.alpha.any():
+            notes.append(
+                "Every alpha is 0: the variance does not follow the errors, and the betas are not identified."
+            )
+        elif held:
+            notes.append(f"On a bound, and held there for the standard errors: {', '.join(held)}.")
+        if np.isnan(self.stderr).any():
+            notes.append("The likelihood is flat in some direction, so there are no standard errors.")
+        return notes
+
+
+def read_order(order: Any, name: str = "order") -> tuple[int, int]:
+    """Check a GARCH order, which the caller knows as `name`."""
+    if not isinstance(order, tuple | list | np.ndarray) or len(order) != 2:
+        raise ValueError(f"{name} must be a pair (alphas, betas), such as (1, 1), not {order!r}")
+    return _checks.count(f"{name}[0]", order[0], 1), _checks.count(f"{name}[1]", order[1])
+
+
+def estimate(data: Data, spec: Spec) -> GARCHFit:
+    """Fit one series that has been read, and that nobody else will change."""
+    fit = GARCHFit(data, spec, data.n, *core.fit(data.values, data.names, spec))
+    if not fit.converged:
+        message = (
+            "the GARCH fit did not converge; try a lower order, and look for outliers or repeated values"
+        )
+        warnings.warn(message, ConvergenceWarning, stacklevel=3)
+    return fit
+
+
+def fit_errors(errors: Data, order: tuple[int, int]) -> GARCHFit:
+    """Fit the variance of another model's one-step errors, which are NaN where there are none.
+
+    That model's intervals come from `GARCHFit.variances_ahead`, its shocks from `GARCHFit.simulate`, and
+    `GARCHFit.applied_to` follows it when it takes in new rows.
+    """
+    return estimate(errors, Spec(*order, has_mean=False, student=False))
+
+
+def fit_garch(
+    y: DataLike, order: tuple[int, int] = (1, 1), *, trend: str = "c", dist: str = "normal"
+) -> GARCHFit:
+    """Fit a GARCH model by maximum likelihood. The data needs no rescaling.
+
+    The errors ``e[t] = y[t] - mean`` have the conditional variance
+    ``h[t] = omega + sum alpha[i] e[t-1-i]^2 + sum beta[j] h[t-1-j]``.
+
+    Parameters
+    ----------
+    y : array or series
+        Returns or residuals, not prices. In a gap, the squared error is replaced by its expectation.
+    order : (int, int)
+        The numbers of alphas and of betas. ``(p, 0)`` is ARCH(p).
+    trend : {"c", "n"}
+        Whether to fit a mean.
+    dist : {"normal", "t"}
+        The errors' law. Student's t is scaled to unit variance.
+
+    Examples
+    --------
+    >>> growth = 100 * lw.diff(np.log(lw.datasets.us_macro()["gdp"]))
+    >>> lw.fit_garch(growth).params.round(2)
+    array([0.82, 0.02, 0.21, 0.78])
+    """
+    data = read(y, own=True)
+    data.require_single("fit_garch")
+    has_mean = _checks.choice("trend", trend, ("c", "n")) == "c"
+    student = _checks.choice("dist", dist, ("normal", "t")) == "t"
+    return estimate(data, Spec(*read_order(order), has_mean, student))

@@ -1,0 +1,185 @@
+//! The search for the highest peak, within the parameters' bounds.
+//!
+//! A bounded parameter is a square or a squared sine of its coordinate, so that a peak on a bound is
+//! an ordinary smooth one.
+
+use super::Spec;
+use super::information::information;
+use super::law::Law;
+use super::likelihood::Likelihood;
+use crate::linalg::{self, Matrix};
+use crate::optimize::{Minimum, Objective, Options, minimize};
+use crate::{Error, Result};
+
+/// The bounds of `nu`. At the upper one the errors are as good as normal.
+const NU_RANGE: (f64, f64) = (2.05, 500.0);
+/// The sums of the alphas and of the betas to start from.
+const STARTS: [(f64, f64); 6] =
+    [(0.08, 0.89), (0.2, 0.6), (0.01, 0.985), (0.3, 0.03), (0.001, 0.9985), (0.9, 0.3)];
+/// A first peak is trusted if it beats a constant variance by this much, after allowing for heavy tails.
+const CLEAR_GAIN: f64 = 40.0;
+
+/// The values that a parameter may take.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Domain {
+    Any,
+    Positive,
+    Fraction,
+    Nu,
+}
+
+impl Domain {
+    pub fn of(spec: Spec) -> Vec<Self> {
+        let runs = [
+            (Self::Any, usize::from(spec.has_mean)),
+            (Self::Positive, 1 + spec.alphas),
+            (Self::Fraction, spec.betas),
+            (Self::Nu, usize::from(spec.student)),
+        ];
+        runs.into_iter().flat_map(|(domain, count)| std::iter::repeat_n(domain, count)).collect()
+    }
+
+    pub fn bounds(self) -> (f64, f64) {
+        match self {
+            Self::Any => (f64::NEG_INFINITY, f64::INFINITY),
+            Self::Positive => (0.0, f64::INFINITY),
+            Self::Fraction => (0.0, 1.0),
+            Self::Nu => NU_RANGE,
+        }
+    }
+
+    /// The parameter at coordinate `x`, and its first and second derivatives.
+    fn value(self, x: f64) -> [f64; 3] {
+        match self {
+            Self::Any => [x, 1.0, 0.0],
+            Self::Positive => [x * x, 2.0 * x, 2.0],
+            Self::Fraction => [x.sin().powi(2), (2.0 * x).sin(), 2.0 * (2.0 * x).cos()],
+            Self::Nu => {
+                let width = 1.0 / NU_RANGE.0 - 1.0 / NU_RANGE.1;
+                let [share, slope, bend] = Self::Fraction.value(x).map(|part| part * width);
+                let nu = 1.0 / (1.0 / NU_RANGE.1 + share);
+                [nu, -nu * nu * slope, -nu * nu * bend]
+            }
+        }
+    }
+
+    fn coordinate(self, value: f64) -> f64 {
+        match self {
+            Self::Any => value,
+            Self::Positive => value.sqrt(),
+            Self::Fraction => value.sqrt().asin(),
+            Self::Nu => Self::Fraction
+                .coordinate((1.0 / value - 1.0 / NU_RANGE.1) / (1.0 / NU_RANGE.0 - 1.0 / NU_RANGE.1)),
+        }
+    }
+}
+
+/// The highest peak found. Its `x` holds the parameters.
+pub fn highest_peak(likelihood: &mut Likelihood) -> Result<Minimum> {
+    let spec = likelihood.spec;
+    let mut search = Search { likelihood, domains: Domain::of(spec), peaks: Vec::new() };
+    for start in starts(spec) {
+        let x: Vec<f64> =
+            search.domains.iter().zip(start).map(|(domain, value)| domain.coordinate(value)).collect();
+        let Some(found) = minimize(&mut search, &x, Options { max_step: 0.3, ..Options::default() })? else {
+            continue;
+        };
+        search.peaks.push(Minimum { x: search.params(&found.x), ..found });
+        if search.peaks.len() == 1 && search.is_clear(&search.peaks[0])? {
+            break;
+        }
+    }
+    // Of two ends at one height, the one that converged is the better.
+    let height = |peak: &Minimum| peak.value - if peak.converged { 1e-6 } else { 0.0 };
+    let best = search.peaks.into_iter().min_by(|a, b| height(a).total_cmp(&height(b)));
+    best.ok_or_else(|| Error::data("the conditional variance overflows from every start; check for outliers"))
+}
+
+/// Starts whose unconditional variance is about 1. Several betas also take turns to carry the weight.
+fn starts(spec: Spec) -> Vec<Vec<f64>> {
+    let start = |(alpha, beta): (f64, f64), heavy: usize| {
+        let beta = if spec.betas == 0 { 0.0 } else { beta };
+        let share = |j: usize| {
+            if j == heavy { 1.0 - 0.02 * (1.0 - 1.0 / spec.betas as f64) } else { 0.02 / spec.betas as f64 }
+        };
+        let mut params = Vec::from_iter(spec.has_mean.then_some(0.0));
+        params.push(f64::max(1.0 - alpha - beta, 0.1 * alpha));
+        params.extend(std::iter::repeat_n(alpha / spec.alphas as f64, spec.alphas));
+        params.extend((0..spec.betas).map(|j| beta * share(j)));
+        params.extend(spec.student.then_some(8.0));
+        params
+    };
+    if spec.betas == 0 {
+        return [0.4, 0.05, 0.95].map(|alpha| start((alpha, 0.0), 0)).into();
+    }
+    let turns = (1..spec.betas).flat_map(|heavy| STARTS[..3].iter().map(move |&sums| start(sums, heavy)));
+    STARTS.into_iter().map(|sums| start(sums, 0)).chain(turns).collect()
+}
+
+struct Search<'a> {
+    likelihood: &'a mut Likelihood,
+    domains: Vec<Domain>,
+    /// Where the searches so far ended.
+    peaks: Vec<Minimum>,
+}
+
+impl Search<'_> {
+    fn params(&self, x: &[f64]) -> Vec<f64> {
+        self.domains.iter().zip(x).map(|(domain, &x)| domain.value(x)[0]).collect()
+    }
+
+    /// Whether the data speak so clearly for this peak that no other start is needed.
+    fn is_clear(&self, peak: &Minimum) -> Result<bool> {
+        let (likelihood, model) = (&*self.likelihood, self.likelihood.model(&peak.x));
+        if !peak.converged || likelihood.spec.betas > 1 {
+            return Ok(false);
+        }
+        // The gain's noise grows with the variance of the scores by `log h`, which is 1/2 for normal errors.
+        let (law, variances) = (Law::new(model.nu), model.variances(&likelihood.y)?);
+        let observed = || likelihood.y.iter().zip(&variances).filter(|(y, _)| !y.is_nan());
+        let ratios = observed().map(|(y, variance)| (y - model.mean).powi(2) / variance);
+        let squares: f64 = ratios.map(|ratio| (law.weight(ratio) * ratio - 1.0).powi(2)).sum();
+        let nobs = likelihood.nobs as f64;
+        // To second order, the gain is the information times half the scatter of `log h`.
+        let logs: Vec<f64> = variances.iter().step_by(variances.len() / 1024 + 1).map(|h| h.ln()).collect();
+        let mean = logs.iter().sum::<f64>() / logs.len() as f64;
+        let scatter = logs.iter().map(|log| (log - mean).powi(2)).sum::<f64>() / logs.len() as f64;
+        let gain = 0.5 * law.information()[1] * nobs * scatter;
+        Ok(gain > CLEAR_GAIN * (0.5 * squares / nobs).max(1.0))
+    }
+}
+
+impl Objective for Search<'_> {
+    fn evaluate(&mut self, x: &[f64], gradient: &mut [f64]) -> Result<Option<f64>> {
+        let value = self.likelihood.evaluate(&self.params(x), gradient);
+        for ((slope, domain), &x) in gradient.iter_mut().zip(&self.domains).zip(x) {
+            *slope *= domain.value(x)[1];
+        }
+        Ok(value)
+    }
+
+    fn inverse_curvature(&mut self, x: &[f64]) -> Result<Option<Matrix>> {
+        let (params, mut gradient) = (self.params(x), vec![0.0; x.len()]);
+        self.likelihood.evaluate(&params, &mut gradient);
+        let maps: Vec<[f64; 3]> = self.domains.iter().zip(x).map(|(domain, &x)| domain.value(x)).collect();
+        let information = information(self.likelihood, &params)?;
+        let mut curvature =
+            Matrix::from_fn(x.len(), x.len(), |i, j| maps[i][1] * information[(i, j)] * maps[j][1]);
+        for i in 0..x.len() {
+            // On a bound the map is flat, and its bend is all the curvature that there is.
+            curvature[(i, i)] += (gradient[i] * maps[i][2]).max(0.0) + 1e-9 * curvature[(i, i)] + 1e-9;
+        }
+        Ok(linalg::cholesky(curvature).map(|root| root.factor_inverse()))
+    }
+
+    fn should_abandon(&mut self, x: &[f64], value: f64) -> bool {
+        let params = self.params(x);
+        let is_near = |peak: &Minimum| {
+            let close = |(a, b): (&f64, &f64)| (a - b).abs() < 0.02 * b.abs().max(0.1);
+            peak.converged
+                && (0.0..0.05).contains(&(value - peak.value))
+                && params.iter().zip(&peak.x).all(close)
+        };
+        self.peaks.iter().any(is_near)
+    }
+}
