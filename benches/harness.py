@@ -49,6 +49,8 @@ class Contest:
     ours: Call
     peers: dict[str, Call | Peer] = field(default_factory=dict)
     check: Check = field(default_factory=close)
+    #: Whether `ours` returns the seconds that count, as when it starts another process.
+    self_timed: bool = False
 
 
 @dataclass

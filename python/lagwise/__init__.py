@@ -24,14 +24,14 @@ _FAMILIES = {
     "correlation": "CrossCorrelation LinearPredictor acf acovf ccf ccm diff iacf levinson_durbin pacf "
     "partial_corr plot_acf plot_ccf plot_pacf yule_walker",
     "diagnostics": "Diagnosis Test arch_lm jarque_bera ljung_box portmanteau",
-    "var": "OrderSelection VARFit fit_var select_order",
+    "var": "LagMoments OrderSelection VARFit fit_var select_order",
     "datasets": "",
     "arima": "auto_arima fit_arima",
     "identification": "adf eccm esacf identify kpss kronecker_indices ndiffs nsdiffs",
     "garch": "fit_garch",
     "varma": "auto_varma fit_varma",
-    "causality": "coherence dtf geweke granger granger_matrix instantaneous_causality new_causality "
-    "partial_granger pdc spectral_granger",
+    "causality": "GrangerMatrix GrangerTest PartialGranger coherence dtf geweke granger granger_matrix instantaneous_causality new_causality "
+    "partial_granger pdc plot_spectra spectral_granger",
     "vecm": "fit_vecm johansen",
     "shrinkage": "fit_bvar fit_lasso_var",
     "many": "backtest fit_many forecast_many",
@@ -49,6 +49,7 @@ if TYPE_CHECKING:
     from lagwise._results.storage import load as load
     from lagwise._results.summary import Summary as Summary
     from lagwise._threads import threads as threads
+    from lagwise.causality import *  # noqa: F403
     from lagwise.correlation import *  # noqa: F403
     from lagwise.diagnostics import *  # noqa: F403
     from lagwise.process import *  # noqa: F403

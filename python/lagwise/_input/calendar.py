@@ -11,6 +11,8 @@ from lagwise._types import Positions, Stamps
 
 #: Stamps that fill this share of a grid are on it.
 MIN_FILL = 0.8
+#: An irregular axis that is cut short keeps this many earlier stamps, to continue their pattern.
+RECENT_STAMPS = 5000
 DAY = np.timedelta64(1, "D")
 #: Natural season lengths, by seconds per step: an hour, a day, a week or a year.
 SEASONS = {1: 60, 60: 60, 300: 288, 600: 144, 900: 96, 1800: 48, 3600: 24, 86_400: 7, 604_800: 52}
@@ -28,9 +30,17 @@ class TimeAxis(NamedTuple):
     rule: str
     step: int  #: in ticks of the stamps' unit, in days, or in months
     known: Stamps  #: every stamp for "rows"; else the first, on the wall clock except for "ticks"
+    skipped: int = 0  #: how many rows `known` starts before row 0
+
+    def from_row(self, row: int) -> "TimeAxis":
+        """Give the axis whose row 0 is this one's `row`."""
+        skipped = self.skipped + row
+        forgotten = min(max(skipped - RECENT_STAMPS, 0), len(self.known) - 1)
+        return self._replace(known=self.known[forgotten:].copy(), skipped=skipped - forgotten)
 
     def at(self, rows: Positions) -> Stamps:
         """Give the stamps of these row numbers, which may lie past the data's end."""
+        rows = rows + self.skipped
         if self.rule == "rows":
             ahead = self._after_known(int(rows.max(initial=0)) + 1 - len(self.known))
             return np.concatenate([self.known, ahead])[rows]
@@ -51,7 +61,7 @@ class TimeAxis(NamedTuple):
         if off_grid.any():
             date = np.datetime_as_string(stamps[off_grid != 0][0], "auto")
             raise DataError(f"the date {date} does not keep to the spacing of the earlier dates; correct it")
-        return rows
+        return rows - self.skipped
 
     @property
     def period(self) -> int:

@@ -51,6 +51,19 @@ class Data(NamedTuple):
         """Give the dates of a range of rows, which may lie past the end."""
         return None if self.time is None else self.time.at(np.arange(start, stop))
 
+    def rows(self, start: int, stop: int | None = None) -> "Data":
+        """Give a range of rows, with their dates and trial edges. The values are a view."""
+        values = self.values[start:stop]
+        starts = tuple(first - start for first in self.trial_starts if 0 < first - start < len(values))
+        time = self.time if self.time is None or start == 0 else self.time.from_row(start)
+        return self._replace(values=values, time=time, placement=None, trial_starts=starts)
+
+    def columns(self, positions: list[int]) -> "Data":
+        """Give a copy of some columns."""
+        return self._replace(
+            values=self.values.take(positions, axis=1), names=tuple(self.names[j] for j in positions)
+        )
+
     def observed_span(self, start: int = 0, stop: int | None = None) -> tuple[int, int]:
         """Narrow a range of rows, by default all, until it starts and ends with an observed value."""
         rows = self.values[start:stop]
@@ -108,6 +121,14 @@ def observed(values: Array) -> int:
     return values.size - int(np.count_nonzero(np.isnan(values)))
 
 
+def positions(names: Names, columns: Any) -> list[int]:
+    """Find a column, or a list of them, by name or position."""
+    return [
+        position(names, column)
+        for column in (columns if np.iterable(columns) and not isinstance(columns, str) else [columns])
+    ]
+
+
 def drop_axes(array: Array, axes: int) -> Shaped:
     """Drop the last axes, which have length 1. No axis left gives a float."""
     return array.item() if array.ndim == axes else array.reshape(array.shape[:-axes])
@@ -119,6 +140,8 @@ def read(source: DataLike, role: str = "y", *, own: bool = False, any_order: boo
     The values are C-contiguous, or either way if `any_order`. They may be the caller's memory
     unless `own`, which makes them a private read-only copy.
     """
+    if type(source) is Data:
+        return source
     if isinstance(source, Recording):
         return source.data
     return arrange(unpack(source, role), role, own=own, any_order=any_order)
@@ -140,10 +163,7 @@ def arrange(contents: Contents, role: str, *, own: bool = False, any_order: bool
         if order is not None:
             rows, placement = placement, np.empty_like(order)
             placement[order] = np.arange(len(order)) if rows is None else rows
-    if placement is None:
-        values = join(parts, own, any_order)
-    else:
-        values = place(parts, placement, int(placement.max()) + 1)
+    values = join(parts, own, any_order) if placement is None else place(parts, placement)
     if own:
         values.setflags(write=False)
     return Data(values, names, univariate, labelled, library, time, placement)
@@ -167,9 +187,9 @@ def _is_plain(array: Array) -> bool:
     return array.dtype == FLOAT64 and flags.forc and flags.aligned
 
 
-def place(parts: list[Array], rows: Positions, n: int) -> Array:
-    """Scatter rows into a table of `n` missing ones."""
-    shape = [n, sum(part.shape[1] for part in parts)]
+def place(parts: list[Array], rows: Positions, n: int | None = None) -> Array:
+    """Scatter rows into a table of `n` missing ones; by default, just enough."""
+    shape = [int(rows.max()) + 1 if n is None else n, sum(part.shape[1] for part in parts)]
     runtime.check_size("the data with its gaps", shape)
     out = np.full(shape, np.nan)
     first = 0

@@ -142,7 +142,7 @@ def extend(data: Data, exog: Data | None, y_new: DataLike, exog_new: DataLike) -
     if exog is None:
         return longer, None
     if dates is not None and longer.time is not None:
-        time = longer.time._replace(rule="rows", known=longer.time.at(np.arange(data.n, longer.n)))
+        time = longer.time._replace(rule="rows", known=longer.time.at(np.arange(data.n, longer.n)), skipped=0)
         new = new._replace(values=longer.values[data.n :], time=time, placement=rows)
     source = exog_new if isinstance(exog_new, Recording) else _as_rows(exog_new, exog, "x")
     values = np.concatenate([exog.values, match_columns(read_beside(source, new), exog, "exog")])
@@ -161,11 +161,13 @@ def _lengthen(data: Data, values: Array, dates: Dates | None) -> tuple[Data, Pos
             raise DataError(f"the new rows start at {first_text}, and must come after {last_text}")
         if time.rule == "rows":
             rows = None if order is None else np.argsort(order)
-            time = time._replace(known=np.concatenate([time.at(np.arange(data.n)), np.sort(dates.stamps)]))
+            time = time._replace(
+                known=np.concatenate([time.at(np.arange(-time.skipped, data.n)), np.sort(dates.stamps)])
+            )
         else:
             rows = time.rows_of(dates.stamps) - data.n
     if rows is not None:
-        values = place([values], rows, int(rows.max()) + 1)
+        values = place([values], rows)
     values = np.concatenate([data.values, values])
     values.setflags(write=False)
     return data._replace(values=values, time=time, placement=None), rows

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from lagwise._input.data import position
+from lagwise._input.data import positions
 from lagwise._plots.canvas import ACCENT, INK, MUTED, grid, returned, text, whole_ticks
 from lagwise._types import Axes, Complexes, Names
 
@@ -14,9 +14,7 @@ if TYPE_CHECKING:
 
 def chosen(names: Names, wanted: Any) -> list[int]:
     """Give the positions of a name, a position or a list of them; by default, of all."""
-    if wanted is None:
-        return list(range(len(names)))
-    return [position(names, column) for column in (wanted if isinstance(wanted, list | tuple) else [wanted])]
+    return list(range(len(names))) if wanted is None else positions(names, wanted)
 
 
 def plot_responses(result: "Responses", ax: Any, responses: Any, shocks: Any) -> Any:

@@ -133,9 +133,8 @@ class Fit(Savable):
     @cached
     def tvalues(self) -> Array:
         """Each estimate over its standard error."""
-        return np.divide(
-            self.params, self.stderr, out=np.full(len(self.params), np.nan), where=self.stderr > 0
-        )
+        tvalues: Array = self.params / np.where(self.stderr > 0, self.stderr, np.nan)
+        return tvalues
 
     @cached
     def pvalues(self) -> Array:
@@ -218,6 +217,20 @@ class Fit(Savable):
     def _season(self) -> int:
         """The length of a season, in rows."""
         return 1 if self.data.time is None else self.data.time.period
+
+    def posterior(self, draws: int = 4000, *, chains: int = 4, seed: Seed = None) -> Any:
+        """Draw from the posterior of an ARIMA, VAR or VARMA model's parameters.
+
+        Parameters
+        ----------
+        draws : int
+            The total over all chains.
+        chains : int
+        seed : int, Generator or None
+        """
+        import importlib
+
+        return importlib.import_module("lagwise.bayes").posterior(self, draws, chains, seed)
 
     def summary(self) -> Summary:
         """Give the estimates and criteria as a report: print it, show it in a notebook, or use ``to_latex()``."""

@@ -2,5 +2,6 @@
 
 from lagwise.var.estimate import OrderSelection, fit_var, select_order
 from lagwise.var.fit import VARFit
+from lagwise.var.moments import LagMoments
 
-__all__ = ["OrderSelection", "VARFit", "fit_var", "select_order"]
+__all__ = ["LagMoments", "OrderSelection", "VARFit", "fit_var", "select_order"]

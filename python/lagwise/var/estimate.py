@@ -11,7 +11,8 @@ from lagwise._results.summary import Summary, Table, figure, probability
 from lagwise._results.tables import make_frame
 from lagwise._types import Array, Axes, DataLike, Flags, Frame
 from lagwise.var.fit import VARFit, estimate
-from lagwise.var.sample import Layout, Sample, read_sample
+from lagwise.var.sample import Layout
+from lagwise.var.source import Source, read_source
 
 CRITERIA = ("aic", "bic", "hqic", "fpe")
 
@@ -32,8 +33,9 @@ def fit_var(
 
     Parameters
     ----------
-    y : array, frame or Trials
-        ``(n, k)``, with time running down the rows.
+    y : array, frame, Trials, LagMoments, numpy.memmap or Dask array
+        ``(n, k)``, with time running down the rows. The last three are fitted in bounded memory, and
+        the fit then has no residuals or bootstrap.
     lags : int or {"aic", "bic", "hqic", "fpe"}
         The order, or the criterion that chooses it. The chosen order, possibly 0, is fitted on all rows.
     max_lags : int, optional
@@ -54,12 +56,15 @@ def fit_var(
     >>> fit.ar[0, 0].round(3)  # the effects on GDP of each series one quarter before
     array([-0.279,  0.675,  0.033])
     """
-    sample = read_sample(y, trend, exog, exog_lags, own=True)
+    source = read_source(y, trend, exog, exog_lags, own=True)
     if isinstance(lags, str):
         _checks.choice("lags", lags, CRITERIA)
-        lags = len(mask) if mask is not None else compare_orders(sample, max_lags).best[lags]
-    sample = sample.with_lags(_checks.count("lags", lags))
-    return estimate(sample, None if mask is None else _free_regressors(mask, sample.layout))
+        lags = len(mask) if np.ndim(mask) else compare_orders(source, max_lags).best[lags]
+    sample = source.sample.with_lags(_checks.count("lags", lags))
+    free = None if mask is None else _free_regressors(mask, sample.layout)
+    return estimate(
+        sample, free, None if sample.dropped is None else source.factor(sample.layout, whole=False)
+    )
 
 
 def _free_regressors(mask: Any, layout: Layout) -> Flags:
@@ -108,6 +113,10 @@ class OrderSelection(Record):
         """The order that each criterion picks."""
         columns = (self.aic, self.bic, self.hqic, self.log_fpe)
         return {name: int(values.argmin()) for name, values in zip(CRITERIA, columns, strict=True)}
+
+    def at_least_one(self, criterion: str) -> int:
+        """Give the best order above 0, which is what a Granger test needs."""
+        return 1 + int(getattr(self, "log_fpe" if criterion == "fpe" else criterion)[1:].argmin())
 
     def to_frame(self) -> Frame:
         """Give a table with a row for each order."""
@@ -161,18 +170,13 @@ def select_order(
     >>> lw.select_order(lw.datasets.lung_deaths(), 6)
     OrderSelection(orders 0 to 6; best: aic=4, bic=2, hqic=4, fpe=4)
     """
-    return compare_orders(read_sample(y, trend, exog, exog_lags, own=False), max_lags)
+    return compare_orders(read_source(y, trend, exog, exog_lags, own=False), max_lags)
 
 
-def compare_orders(sample: Sample, max_lags: int | None) -> OrderSelection:
-    """Compare the orders of a sample that has been read."""
-    tables = sample.tables()
-    longest = (
-        core.default_max_lags(sample.layout, tables)
-        if max_lags is None
-        else _checks.count("max_lags", max_lags)
-    )
-    layout = sample.with_lags(longest).layout
-    factor = core.factor(layout, tables, sample.names)
+def compare_orders(source: Source, max_lags: int | None) -> OrderSelection:
+    """Compare the orders of data that has been read."""
+    longest = source.default_max_lags() if max_lags is None else _checks.count("max_lags", max_lags)
+    layout = source.sample.with_lags(longest).layout
+    factor = source.factor(layout)
     aic, bic, hqic, log_fpe, lr, lr_pvalue = core.compare_orders(layout, factor)
-    return OrderSelection(aic, bic, hqic, log_fpe, lr, lr_pvalue, factor[0], sample.data.library)
+    return OrderSelection(aic, bic, hqic, log_fpe, lr, lr_pvalue, factor[0], source.sample.data.library)

@@ -1,14 +1,12 @@
 """A fitted VAR."""
 
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from lagwise import _checks
 from lagwise._core import var as core
-from lagwise._input import extend
-from lagwise._input.data import observed
 from lagwise._progress import Progress
 from lagwise._record import cached, record
 from lagwise._results.fit import Fit, Responding, noise_table
@@ -16,6 +14,9 @@ from lagwise._results.summary import Table
 from lagwise._types import Array, BandPlan, DataLike, Factor, Flags, Request, Shaped
 from lagwise.var.dynamics import Autoregression
 from lagwise.var.sample import Sample
+
+if TYPE_CHECKING:
+    from lagwise.causality import GrangerTest
 
 
 @record
@@ -43,11 +44,16 @@ class VARFit(Autoregression, Responding, Fit):
     sample: Sample
     free: Flags | None  #: for each equation, which regressors after the constant are estimated
     factor: Factor  #: of the rows that the estimates come from
+    pooled: Factor  #: of those rows and any that were appended since
     coefficients: Array
     coefficient_stderr: Array
     error_cov: Array
     loglik: float
-    nobs: int
+
+    @property
+    def nobs(self) -> int:
+        """The number of rows that have all their lags."""
+        return self.pooled[0]
 
     @property
     def converged(self) -> bool:
@@ -157,14 +163,27 @@ class VARFit(Autoregression, Responding, Fit):
         >>> fit.refine().npar < fit.npar
         True
         """
-        sample = self.sample
-        factor = (
-            self.factor
-            if self.factor[0] == self.nobs
-            else core.factor(sample.layout, sample.tables(), sample.names)
+        free = core.refine(
+            self.sample.layout, self.pooled, self.free, _checks.number("threshold", threshold, 0)
         )
-        free = core.refine(sample.layout, factor, self.free, _checks.number("threshold", threshold, 0))
-        return VARFit(sample, free, *core.fit_factor(sample.layout, factor, sample.names, free), factor[0])
+        return estimate(self.sample, free, self.pooled)
+
+    def granger(
+        self, *, cause: Any, effect: Any, given: Any = "rest", test: str = "f", robust: bool = False
+    ) -> "GrangerTest":
+        """Test whether `cause` helps to predict `effect`, with this model's lags, trend and regressors.
+
+        The arguments are those of `lagwise.granger`. The test is made without any mask, because
+        terms that were chosen for being significant cannot then be tested.
+
+        Examples
+        --------
+        >>> lw.fit_var(lw.datasets.lung_deaths(), 2).granger(cause="male", effect="female").df
+        (2, 65)
+        """
+        from lagwise.causality.single import granger_of_fit
+
+        return granger_of_fit(self.sample, self.pooled, cause, effect, given, test, robust)
 
     def append(self, y_new: DataLike, *, exog: DataLike = None, refit: bool = False) -> "VARFit":
         """Give a fit that has also seen the rows that came after the data.
@@ -183,12 +202,14 @@ class VARFit(Autoregression, Responding, Fit):
         >>> lw.fit_var(deaths[:60], 2).append(deaths[60:]).nobs
         70
         """
-        sample = Sample(*extend(self.data, self.sample.exog, y_new, exog), self.sample.layout)
+        sample = self.sample.extended(y_new, exog)
+        start = max(self.data.n - sample.layout.memory, 0)
+        pooled = core.pool(sample.layout, sample.kept_tables(start), sample.names, self.pooled) or self.pooled
+        kept = sample if sample.dropped is None else sample.last_rows()
         if refit:
-            return estimate(sample, self.free)
-        errors = sample.errors(self.coefficients)
-        nobs = observed(errors[:, 0])
-        return replace(self, sample=sample, loglik=core.noise_loglik(errors, self._ml_cov), nobs=nobs)
+            return estimate(kept, self.free, pooled)
+        loglik = self.loglik + core.noise_loglik(sample.errors(self.coefficients, start), self._ml_cov)
+        return replace(self, sample=kept, pooled=pooled, loglik=loglik)
 
     @property
     def _title(self) -> str:
@@ -205,7 +226,10 @@ class VARFit(Autoregression, Responding, Fit):
         return [*equations, noise_table(self.names, self.error_cov)]
 
 
-def estimate(sample: Sample, free: Flags | None) -> VARFit:
-    """Fit a sample whose order is set."""
-    estimates = core.fit(sample.layout, sample.tables(), sample.names, free)
-    return VARFit(sample, free, *estimates, estimates[0][0])
+def estimate(sample: Sample, free: Flags | None, factor: Factor | None = None) -> VARFit:
+    """Fit a sample whose order is set: from its rows, or from a factor of them."""
+    if factor is None:
+        estimates = core.fit(sample.layout, sample.tables(), sample.names, free)
+    else:
+        estimates = core.fit_factor(sample.layout, factor, sample.names, free)
+    return VARFit(sample, free, estimates[0], *estimates)

@@ -7,7 +7,8 @@ import numpy as np
 from lagwise import _checks
 from lagwise._core import runtime
 from lagwise._core import var as core
-from lagwise._input import Data, read, read_beside, read_future
+from lagwise._errors import DataError
+from lagwise._input import Data, extend, read, read_beside, read_future
 from lagwise._record import savable
 from lagwise._types import Array, DataLike, Names
 
@@ -15,6 +16,8 @@ from lagwise._types import Array, DataLike, Names
 Tables: TypeAlias = tuple[Array, Array | None, Array | None, tuple[int, ...]]
 
 TRENDS = ("n", "c", "ct")
+#: A fit from moments can forecast if its data has complete lags within this many rows of its end.
+LONGEST_RAGGED_END = 1000
 
 
 @savable
@@ -59,6 +62,8 @@ class Sample(NamedTuple):
     data: Data
     exog: Data | None
     layout: Layout
+    #: For a model that was fitted from moments: how many rows came before the few that `data` keeps.
+    dropped: int | None = None
 
     @property
     def names(self) -> Names:
@@ -79,16 +84,48 @@ class Sample(NamedTuple):
 
     def with_lags(self, lags: int) -> "Sample":
         """Give the same sample with another order."""
-        return Sample(self.data, self.exog, self.layout._replace(lags=lags))
+        data, exog, (k, _, trend, exog_k, exog_lags), dropped = self
+        return Sample(data, exog, Layout(k, lags, trend, exog_k, exog_lags), dropped)
 
     def tables(self) -> Tables:
-        """Give what the core reads. Time counts each trial's rows from 1."""
-        data, time = self.data, None
+        """Give what the core reads: all the rows, which a fit from moments does not have."""
+        if self.dropped is not None:
+            raise DataError(
+                "this needs the rows themselves, and a fit from LagMoments, a memory map or a Dask array keeps "
+                "only their moments; fit on data in memory, such as np.array(y[:100_000])"
+            )
+        return self.kept_tables()
+
+    def kept_tables(self, start: int = 0) -> Tables:
+        """Give the rows that are kept, from `start`. Time counts each trial's rows from 1."""
+        data, time = self.data.rows(start) if start else self.data, None
         if self.layout.trend == "ct":
-            time = np.arange(1.0, data.n + 1)
-            if data.trial_starts:
-                time -= np.repeat((0, *data.trial_starts), np.diff((0, *data.trial_starts, data.n)))
-        return data.values, None if self.exog is None else self.exog.values, time, data.trial_starts
+            rows, origins = (
+                np.arange(start, self.data.n),
+                np.array([-(self.dropped or 0), *self.data.trial_starts]),
+            )
+            time = rows + 1.0 - origins[np.searchsorted(origins, rows, "right") - 1]
+        return data.values, None if self.exog is None else self.exog.values[start:], time, data.trial_starts
+
+    def last_rows(self) -> "Sample":
+        """Keep only what forecasts and later rows need: the last complete lags, and what follows them."""
+        data, memory = self.data, self.layout.memory
+        trial_start = data.trial_starts[-1] if data.trial_starts else 0
+        start = max(data.n - max(memory, 1), trial_start)
+        if np.isnan(data.values[start:]).any():
+            start = max(start - LONGEST_RAGGED_END, trial_start)
+        kept, exog = (
+            None if d is None else d.rows(start)._replace(values=d.values[start:].copy())
+            for d in (data, self.exog)
+        )
+        assert kept is not None
+        return Sample(
+            kept, exog, self.layout, start - trial_start if data.trial_starts else start + (self.dropped or 0)
+        )
+
+    def extended(self, y_new: DataLike, exog: DataLike) -> "Sample":
+        """Give the sample with the rows that came after it."""
+        return Sample(*extend(self.data, self.exog, y_new, exog), self.layout, self.dropped)
 
     def tables_ahead(self, steps: int, exog: DataLike) -> Tables:
         """Give the rows that a forecast starts from, and then `steps` rows in which ``y`` is missing."""
@@ -101,13 +138,15 @@ class Sample(NamedTuple):
             start = trial_start
         y = np.concatenate([data.values[start:], np.full((steps, data.k), np.nan)])
         regressors = None if self.exog is None else np.concatenate([self.exog.values[start:], future])
-        time = np.arange(len(y), dtype=float) + (start - trial_start + 1) if layout.trend == "ct" else None
+        first_time = start + 1 + (-trial_start if data.trial_starts else self.dropped or 0)
+        time = np.arange(len(y), dtype=float) + first_time if layout.trend == "ct" else None
         return y, regressors, time, ()
 
-    def errors(self, coefficients: Array) -> Array:
-        """Give each row's one-step error, or NaN where the row or one of its lags is missing."""
-        errors = np.empty(self.data.values.shape)
-        core.residuals(self.layout, self.tables(), coefficients, errors)
+    def errors(self, coefficients: Array, start: int | None = None) -> Array:
+        """Give the one-step error of each row, or of each from `start`: NaN where the row or one of its lags is missing."""
+        tables = self.tables() if start is None else self.kept_tables(start)
+        errors = np.empty(tables[0].shape)
+        core.residuals(self.layout, tables, coefficients, errors)
         return errors
 
 
@@ -119,10 +158,12 @@ def read_sample(y: DataLike, trend: str, exog: DataLike = None, exog_lags: Any =
             raise ValueError("exog_lags needs exog")
         return Sample(data, None, Layout(len(data.names), 0, trend))
     regressors = read_beside(exog, data, own=own)
-    return Sample(data, regressors, Layout(data.k, 0, trend, regressors.k, _exog_lags(exog_lags, data.n)))
+    return Sample(
+        data, regressors, Layout(data.k, 0, trend, regressors.k, check_exog_lags(exog_lags, data.n))
+    )
 
 
-def _exog_lags(value: Any, n: int) -> tuple[int, ...]:
+def check_exog_lags(value: Any, n: int) -> tuple[int, ...]:
     if np.ndim(value) == 0:
         # Lags past the data's length leave no rows, which the core reports.
         return tuple(range(min(_checks.count("exog_lags", value), n) + 1))

@@ -23,6 +23,11 @@ pub mod runtime {
     }
 
     #[pyfunction]
+    fn set_alone(alone: bool) -> bool {
+        exec::set_alone(alone)
+    }
+
+    #[pyfunction]
     fn check_size(py: Python<'_>, what: &str, shape: Vec<usize>) -> PyResult<usize> {
         run(py, || limits::array_size(what, &shape))
     }

@@ -75,8 +75,8 @@ pub mod var {
         names: Names<'_, 'py>,
         free: MaskArray,
     ) -> PyResult<Fit<'py>> {
-        let factor = arrays::factor(&factor)?;
-        fit_with(names, &super::layout(layout), mask(&free)?, || Ok(factor))
+        let (layout, factor) = (super::layout(layout), arrays::factor(&factor)?);
+        fit_with(names, &layout, mask(&free)?, || layout.finish(factor))
     }
 
     /// The full-rank factor of a sample.
@@ -90,9 +90,69 @@ pub mod var {
         Ok(arrays::from_factor(names.py(), run_on(names, || layout.factor(&sample, Precision::Full))?))
     }
 
+    /// Readies a factor for a layout's trend. If `whole`, it must have enough rows and full rank.
     #[pyfunction]
-    fn default_max_lags(py: Python<'_>, layout: LayoutParts, sample: SampleParts) -> PyResult<usize> {
-        let (layout, sample) = (super::layout(layout).with_lags(0), super::sample(&sample)?);
+    fn finish<'py>(
+        layout: LayoutParts,
+        factor: FactorParts<Input>,
+        names: Names<'_, 'py>,
+        whole: bool,
+    ) -> PyResult<FactorParts<Output<'py>>> {
+        let (layout, factor) = (super::layout(layout), arrays::factor(&factor)?);
+        let factor =
+            run_on(names, || if whole { layout.finish(factor) } else { Ok(layout.with_own_trend(factor)) })?;
+        Ok(arrays::from_factor(names.py(), factor))
+    }
+
+    /// The unchecked factor of a sample's usable rows, pooled with an earlier one. `None` while there are no rows.
+    #[pyfunction]
+    fn pool<'py>(
+        layout: LayoutParts,
+        sample: SampleParts,
+        names: Names<'_, 'py>,
+        earlier: Option<FactorParts<Input>>,
+    ) -> PyResult<Option<FactorParts<Output<'py>>>> {
+        let (layout, sample) = (super::layout(layout), super::sample(&sample)?);
+        let earlier = earlier.as_ref().map(arrays::factor).transpose()?;
+        let pooled = run_on(names, || {
+            let piece = layout.piece(&sample)?.map(|factor| layout.with_own_trend(factor));
+            Ok(earlier.into_iter().chain(piece).reduce(|earlier, piece| earlier.merged(&piece)))
+        })?;
+        Ok(pooled.map(|factor| arrays::from_factor(names.py(), factor)))
+    }
+
+    /// The factor of the rows of all `parts` together, each cut down to its own list of variables.
+    #[pyfunction]
+    fn merge<'py>(
+        py: Python<'py>,
+        parts: Vec<(FactorParts<Input>, Vec<usize>)>,
+    ) -> PyResult<Option<FactorParts<Output<'py>>>> {
+        let parts = parts.iter().map(|(factor, chosen)| Ok((arrays::factor(factor)?, chosen)));
+        let parts = parts.collect::<PyResult<Vec<_>>>()?;
+        let merged = run(py, || {
+            Ok(parts.iter().map(|(factor, chosen)| factor.select(chosen)).reduce(|a, b| a.merged(&b)))
+        })?;
+        Ok(merged.map(|factor| arrays::from_factor(py, factor)))
+    }
+
+    /// The row numbers of the heads that `y` completes after its first `seen` rows, with -1 after each head.
+    #[pyfunction]
+    fn head_rows<'py>(py: Python<'py>, y: Input, lags: usize, seen: usize) -> PyResult<Output<'py, isize>> {
+        let rows = arrays::rows(&y)?;
+        let heads = run(py, || Ok(var::finished_heads(rows, lags, seen)))?;
+        let numbers = heads.into_iter().flat_map(|head| head.map(|row| row as isize).chain([-1]));
+        Ok(arrays::vector(py, numbers.collect()))
+    }
+
+    /// `sample` is the tables, or just the number of rows.
+    #[pyfunction]
+    fn default_max_lags(py: Python<'_>, layout: LayoutParts, sample: &Bound<'_, PyAny>) -> PyResult<usize> {
+        let layout = super::layout(layout).with_lags(0);
+        if let Ok(n) = sample.extract() {
+            return Ok(var::default_max_lags(&layout, std::slice::from_ref(&(0..n))));
+        }
+        let tables = sample.extract()?;
+        let sample = super::sample(&tables)?;
         run(py, || Ok(var::default_max_lags(&layout, &layout.design(&sample)?.runs())))
     }
 

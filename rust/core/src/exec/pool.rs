@@ -17,6 +17,7 @@ static THREADS: AtomicUsize = AtomicUsize::new(0);
 static POOL: Mutex<Option<Arc<Pool>>> = Mutex::new(None);
 
 thread_local! {
+    /// Whether this thread already works beside others, so that its loops stay on it.
     static SHARING: Cell<bool> = const { Cell::new(false) };
 }
 
@@ -33,6 +34,11 @@ pub fn threads() -> usize {
 /// Sets how many threads, the caller's included, work on one call.
 pub fn set_threads(count: usize) {
     THREADS.store(count.clamp(1, MAX_THREADS), SeqCst);
+}
+
+/// Sets whether calls from this thread do all their work on it, and returns the previous setting.
+pub fn set_alone(alone: bool) -> bool {
+    SHARING.replace(alone)
 }
 
 struct Pool {

@@ -2,9 +2,9 @@
 
 use faer::Side;
 
-use super::vector::power_of_two;
+use super::vector::{norm, power_of_two};
 use super::{Complex, Matrix, View};
-use crate::{Error, Result};
+use crate::{Error, Result, exec};
 
 /// Replaces `a` with `D^-1 a D`, whose rows and columns are of like size, and returns `D`'s diagonal.
 pub fn balance(a: &mut Matrix) -> Vec<f64> {
@@ -48,6 +48,22 @@ pub fn eigenvalues(mut a: Matrix) -> Result<Vec<Complex>> {
     let mut values = a.view().0.eigenvalues().map_err(|_| no_convergence())?;
     values.sort_by(|a, b| b.norm_sqr().total_cmp(&a.norm_sqr()).then(b.im.total_cmp(&a.im)));
     Ok(values)
+}
+
+/// Whether a modest power of `a` is small, which proves that its eigenvalues are inside the unit circle.
+///
+/// A few products cost far less than the eigenvalues. `false` proves nothing.
+pub fn powers_shrink(mut a: Matrix) -> Result<bool> {
+    balance(&mut a);
+    for _ in 0..12 {
+        match norm(a.values()) {
+            ..0.5 => return Ok(true),
+            ..1e6 => a = a.times(&a),
+            _ => break,
+        }
+        exec::checkpoint()?;
+    }
+    Ok(false)
 }
 
 /// The eigenvalues of a symmetric matrix, smallest first, and its eigenvectors as columns.

@@ -9,9 +9,9 @@ mod product;
 pub mod vector;
 
 pub use complex::{sandwich_complex, solve_complex};
-pub use eigen::{balance, eigenvalues, symmetric_eigen};
+pub use eigen::{balance, eigenvalues, powers_shrink, symmetric_eigen};
 pub use factor::{cholesky, compress, is_covariance, semidefinite_root, solve};
-pub use lyapunov::lyapunov;
+pub use lyapunov::{lyapunov, riccati};
 pub use matrix::Matrix;
 pub use num_complex::Complex64 as Complex;
 pub use product::{View, ViewMut, multiply_add};

@@ -80,7 +80,7 @@ impl Factor {
         Self { has_constant: false, lower, variables, ..self }
     }
 
-    /// The factor of this one's rows and the other's together. Both have a constant.
+    /// The factor of this one's rows and the other's together. Both have a constant, or neither.
     pub fn merged(&self, other: &Self) -> Self {
         if self.nobs == 0 || other.nobs == 0 {
             return if self.nobs == 0 { other.clone() } else { self.clone() };

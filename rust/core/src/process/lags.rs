@@ -109,6 +109,9 @@ impl Lags {
         if self.k == 1 {
             return Ok(self.partial_autocorrelations().is_some());
         }
+        if linalg::powers_shrink(self.companion()?)? {
+            return Ok(true);
+        }
         Ok(self.eigenvalues()?.first().is_none_or(|value| value.norm() < 1.0 - UNIT_CIRCLE_MARGIN))
     }
 

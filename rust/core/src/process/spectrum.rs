@@ -31,20 +31,26 @@ impl Lags {
 impl Process {
     /// `H(f)`, row-major.
     pub fn transfer(&self, frequency: f64) -> Vec<Complex> {
-        let mut transfer = self.ma.polynomial(1.0, frequency);
-        if self.ar.order() > 0 {
-            linalg::solve_complex(&self.ar.polynomial(-1.0, frequency), self.k(), &mut transfer);
-        }
-        transfer
+        self.quotient(self.ar.polynomial(-1.0, frequency), self.ma.polynomial(1.0, frequency))
     }
 
     /// `H(f)^-1`, row-major.
     pub fn inverse_transfer(&self, frequency: f64) -> Vec<Complex> {
-        let mut inverse = self.ar.polynomial(-1.0, frequency);
-        if self.ma.order() > 0 {
-            linalg::solve_complex(&self.ma.polynomial(1.0, frequency), self.k(), &mut inverse);
+        let ar = self.ar.polynomial(-1.0, frequency);
+        if self.ma.order() == 0 { ar } else { self.quotient(self.ma.polynomial(1.0, frequency), ar) }
+    }
+
+    /// `divisor^-1 dividend`. Each equation is put in units of its noise, so that pivots are chosen fairly.
+    fn quotient(&self, mut divisor: Vec<Complex>, mut dividend: Vec<Complex>) -> Vec<Complex> {
+        let k = self.k();
+        for ((left, right), variance) in
+            divisor.chunks_mut(k).zip(dividend.chunks_mut(k)).zip(self.noise_cov.diagonal())
+        {
+            let gain = 1.0 / linalg::vector::power_of_two(variance.sqrt());
+            left.iter_mut().chain(right).for_each(|value| *value *= gain);
         }
-        inverse
+        linalg::solve_complex(&divisor, k, &mut dividend);
+        dividend
     }
 
     /// `H(f) noise_cov H(f)*`, row-major.

@@ -1,33 +1,11 @@
-//! The residual bootstrap. Each draw rebuilds the sample from resampled errors, and fits it again.
-//!
-//! Every unbroken run of rows restarts from its own first observations, so gaps and trials stay as they are.
+//! The residual bootstrap: each draw rebuilds the sample from resampled errors, and fits it again.
 
-use std::ops::Range;
-
-use rand::RngExt;
-
-use super::residuals::forcing;
-use super::{Layout, Mask, Sample, estimate, residuals};
+use super::{Layout, Mask, Resampler, Sample, estimate};
+use crate::Result;
 use crate::bands::{Bands, Plan, bands};
 use crate::linalg::Matrix;
-use crate::moments::{Precision, summarize};
-use crate::process::{Lags, Response};
-use crate::random::{self, Stream};
-use crate::rows::{Rows, transpose};
-use crate::{Error, Result};
-
-/// A resample of a tiny sample may repeat too few rows to be fitted. It is then drawn again.
-const ATTEMPTS: usize = 50;
-
-struct Resampler<'a> {
-    layout: &'a Layout,
-    runs: Vec<Range<usize>>,
-    ar: Lags,
-    /// The observed `y`, with each row that has an error replaced by its forcing term.
-    skeleton: Vec<f64>,
-    /// Centred, and scaled up to the unbiased noise covariance.
-    errors: Vec<f64>,
-}
+use crate::moments::Precision;
+use crate::process::Response;
 
 /// Percentile bands of a response.
 pub fn bootstrap(
@@ -39,79 +17,12 @@ pub fn bootstrap(
     (draws, level, seed): (usize, f64, u64),
 ) -> Result<Bands> {
     let resampler = Resampler::new(layout, sample, mask, coefficients)?;
-    let (k, size) = (layout.k, sample.y.values().len());
-    let refit = |y: &[f64]| {
-        let factor = layout.factor(&Sample { y: Rows::new(y, k), ..*sample }, Precision::Rough)?;
-        let estimates = estimate(layout, &factor, mask, false)?;
+    let refit = |sample: &Sample| {
+        let estimates = estimate(layout, &layout.factor(sample, Precision::Rough)?, mask, false)?;
         response.of(&layout.process(&estimates.coefficients, estimates.noise_cov()))
     };
-    let cells = response.horizons() * k * k;
-    let flops = 200_000 + 6 * (size + cells) * (layout.regressors() + 20);
-    let plan = Plan { draws, cells, level, together: if size <= 1 << 18 { 8 } else { 1 }, flops };
-    bands(&plan, |numbers| {
-        let mut streams: Vec<Stream> = numbers.map(|number| random::stream(seed, number)).collect();
-        let (samples, mut tables) =
-            (resampler.draw(&mut streams)?, Vec::with_capacity(streams.len() * cells));
-        for (y, stream) in samples.chunks(size).zip(streams.chunks_mut(1)) {
-            let mut table = refit(y);
-            for _ in 0..ATTEMPTS {
-                if matches!(table, Ok(_) | Err(Error::Cancelled | Error::Argument(_))) {
-                    break;
-                }
-                table = refit(&resampler.draw(stream)?);
-            }
-            tables.extend(table?);
-        }
-        Ok(tables)
-    })
-}
-
-impl<'a> Resampler<'a> {
-    fn new(layout: &'a Layout, sample: &Sample, mask: Mask, coefficients: &Matrix) -> Result<Self> {
-        let (design, k) = (layout.design(sample)?, layout.k);
-        let mut errors = vec![0.0; sample.y.values().len()];
-        residuals(layout, sample, coefficients, &mut errors)?;
-        errors.retain(|error| !error.is_nan());
-        let (summaries, nobs) = (summarize(Rows::new(&errors, k))?, (errors.len() / k) as f64);
-        let m = layout.regressors();
-        for (i, summary) in summaries.iter().enumerate() {
-            let free = mask.map_or(m, |mask| mask[i * m..][..m].iter().filter(|&&free| free).count());
-            let inflation = (nobs / (nobs - (free + usize::from(layout.has_constant)) as f64)).sqrt();
-            errors[i..].iter_mut().step_by(k).for_each(|error| *error = (*error - summary.mean) * inflation);
-        }
-        let (runs, mut skeleton) = (design.runs(), sample.y.values().to_vec());
-        for run in &runs {
-            forcing(
-                &design,
-                coefficients,
-                layout.lags,
-                run.clone(),
-                &mut skeleton[run.start * k..run.end * k],
-            );
-        }
-        Ok(Self { layout, runs, ar: layout.ar(coefficients), skeleton, errors })
-    }
-
-    /// One sample per stream, end to end. They advance together, as the columns of one recursion.
-    fn draw(&self, streams: &mut [Stream]) -> Result<Vec<f64>> {
-        let (k, lags, width) = (self.layout.k, self.layout.lags, streams.len());
-        let errors = Rows::new(&self.errors, k);
-        let mut blocks = vec![0.0; self.skeleton.len() * width];
-        blocks.chunks_exact_mut(width).zip(&self.skeleton).for_each(|(lanes, &value)| lanes.fill(value));
-        for run in &self.runs {
-            for block in blocks[run.start * k * width..run.end * k * width].chunks_exact_mut(k * width) {
-                for (lane, stream) in streams.iter_mut().enumerate() {
-                    let error = errors.row(stream.random_range(0..errors.n()));
-                    error.iter().enumerate().for_each(|(i, error)| block[i * width + lane] += error);
-                }
-            }
-            self.ar.recurse(&mut blocks[(run.start - lags) * k * width..run.end * k * width], width, lags)?;
-        }
-        if width == 1 {
-            return Ok(blocks);
-        }
-        let (size, mut samples) = (self.skeleton.len(), vec![0.0; blocks.len()]);
-        transpose(&blocks, width, (size, width), &mut samples, size);
-        Ok(samples)
-    }
+    let cells = response.horizons() * layout.k * layout.k;
+    let flops = resampler.flops() + 6 * cells * layout.regressors();
+    let plan = Plan { draws, cells, level, together: resampler.together(), flops };
+    bands(&plan, |numbers| resampler.map(numbers, seed, refit))
 }

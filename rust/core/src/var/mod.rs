@@ -9,7 +9,9 @@ mod bootstrap;
 mod estimate;
 mod forecast;
 mod order;
+mod pieces;
 mod refine;
+mod resample;
 mod residuals;
 
 use std::ops::Range;
@@ -18,7 +20,9 @@ pub use bootstrap::bootstrap;
 pub use estimate::{Estimates, Mask, coefficient_covariance, estimate};
 pub use forecast::{Outlook, estimation_variances};
 pub use order::{OrderTable, compare_orders, default_max_lags};
+pub use pieces::finished_heads;
 pub use refine::refine;
+pub use resample::Resampler;
 pub use residuals::{noise_loglik, residuals};
 
 use crate::linalg::Matrix;
@@ -95,12 +99,17 @@ impl Layout {
         self.finish(self.design(sample)?.factor(precision)?)
     }
 
-    /// Readies a factor that has a constant for this layout, and checks that it has full rank.
+    /// Readies a factor for this layout, and checks that it has full rank.
     pub fn finish(&self, factor: Factor) -> Result<Factor> {
         self.require_rows(factor.nobs)?;
-        let factor = if self.has_constant { factor } else { factor.without_constant() };
+        let factor = self.with_own_trend(factor);
         factor.check_rank()?;
         Ok(factor)
+    }
+
+    /// Puts the means back into a factor, if this layout has no constant.
+    pub fn with_own_trend(&self, factor: Factor) -> Factor {
+        if factor.has_constant && !self.has_constant { factor.without_constant() } else { factor }
     }
 
     /// The noise covariance is singular unless `k` degrees of freedom remain.

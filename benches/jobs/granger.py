@@ -1,0 +1,94 @@
+"""Granger causality."""
+
+import numpy as np
+import tsecon
+from harness import Contest, Peer, close, job
+from scipy import linalg, special
+
+import lagwise as lw
+from jobs.var import lagged_design, normal_equations, series
+
+
+def conditional_by_numpy(y, lags):
+    k = y.shape[1]
+    coefficients, inverse, squares, df = normal_equations(y, lags)
+    places = 1 + np.arange(k)[:, None] + k * np.arange(lags)
+    slopes = coefficients[places]
+    saved = (slopes * np.linalg.solve(inverse[places[:, :, None], places[:, None]], slopes)).sum(axis=1)
+    pvalues = special.fdtrc(lags, df, saved.T / squares[:, None] * df / lags)
+    return np.where(np.eye(k), np.nan, pvalues)
+
+
+def pairwise_by_numpy(y, lags):
+    k, design = y.shape[1], lagged_design(y, lags)
+    gram, df = design.T @ design, len(design) - 1 - 2 * lags
+    effect, cause = np.nonzero(~np.eye(k, dtype=bool))
+    own, other = (1 + column[:, None] + k * np.arange(lags) for column in (effect, cause))
+    places = np.column_stack([0 * effect, own, other, 1 + k * lags + effect])
+    last = np.linalg.cholesky(gram[places[:, :, None], places[:, None]])[:, -1] ** 2
+    pvalues = np.full((k, k), np.nan)
+    pvalues[effect, cause] = special.fdtrc(
+        lags, df, last[:, 1 + lags : -1].sum(axis=1) / last[:, -1] * df / lags
+    )
+    return pvalues
+
+
+@job("Conditional Granger matrix", "10,000 x 64, 6 lags", ratio=3)
+def conditional():
+    y = series(10_000, 64)
+    return Contest(lambda: lw.granger_matrix(y, 6).pvalue, {"NumPy": lambda: conditional_by_numpy(y, 6)})
+
+
+@job("Pairwise Granger matrix", "10,000 x 64, 6 lags")
+def pairwise():
+    y = series(10_000, 64)
+    return Contest(
+        lambda: lw.granger_matrix(y, 6, conditional=False).pvalue, {"NumPy": lambda: pairwise_by_numpy(y, 6)}
+    )
+
+
+@job("Conditional Granger matrix, huge", "100,000 x 256, 6 lags (its design: 1,430 MB)", max_megabytes=200)
+def huge():
+    y = np.random.default_rng(0).standard_normal((100_000, 256))
+    return Contest(lambda: lw.granger_matrix(y, 6))
+
+
+@job("One Granger test", "200 x 3, 4 lags")
+def single():
+    y = series(200, 3)
+    peers = {"tsecon": lambda: tsecon.var_granger(y, [0], [1], 4)["statistic"]}
+    return Contest(lambda: lw.granger(y, cause=1, effect=0, lags=4).statistic, peers)
+
+
+def spectral_by_scipy(process, freqs, sources):
+    """Barnett and Seth's method, with the small Riccati equation that an autoregression allows."""
+    ar, noise, (p, k, _) = process.ar, process.noise_cov, process.ar.shape
+    z, out = np.exp(2j * np.pi * freqs), np.zeros((len(freqs), k, len(sources)))
+    transfer = np.linalg.inv(np.eye(k) - np.einsum("fl,lij->fij", z[:, None] ** -np.arange(1.0, p + 1), ar))
+    companion = np.vstack([np.hstack(ar), np.eye(k * (p - 1), k * p)])
+    for slot, j in enumerate(sources):
+        rest, first = np.delete(np.arange(k), j), np.eye(p, 1)
+        a, c = companion[j::k, j::k], companion[rest, j::k]
+        r, s = noise[np.ix_(rest, rest)], first @ noise[[j]][:, rest]
+        state = linalg.solve_discrete_are(a.T, c.T, first @ first.T * noise[j, j], r, s=s)
+        reduced = c @ state @ c.T + r
+        gain = np.linalg.solve(reduced, (a @ state @ c.T + s).T).T
+        known = np.einsum("fl,lij->fij", z[:, None] ** -np.arange(1.0, p + 1), ar[:, :, rest])
+        inputs = gain + first * known[:, [j]] - gain @ known[:, rest]
+        whiten = (
+            np.eye(k - 1)
+            - known[:, rest]
+            - c @ np.linalg.solve(z[:, None, None] * np.eye(p) - a + gain @ c, inputs)
+        )
+        own = np.einsum("fij,ji->fi", whiten @ transfer[:, rest], noise[:, rest])
+        out[:, rest, slot] = np.log(np.diag(reduced) * np.diag(r) / abs(own) ** 2)
+    return out
+
+
+@job("Spectral Granger causality", "64 channels, 6 lags, 256 frequencies", ratio=5)
+def spectral():
+    fit, freqs = lw.fit_var(series(10_000, 64), 6), np.linspace(0, 0.5, 256)
+    sampled = Peer(
+        lambda: spectral_by_scipy(fit.process, freqs, range(16)), 4, lambda a, b: close()(a[:, :, :16], b)
+    )
+    return Contest(lambda: lw.spectral_granger(fit, freqs), {"SciPy": sampled})

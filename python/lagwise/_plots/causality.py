@@ -1,0 +1,64 @@
+"""A network's heat map, and a grid of spectra."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from lagwise._plots.canvas import ACCENT, INK, MUTED, grid, text
+from lagwise._plots.responses import chosen
+from lagwise._types import Array, Axes, Names
+
+if TYPE_CHECKING:
+    from lagwise.causality import GrangerMatrix
+
+#: An axis of the heat map has at most this many labels.
+MOST_LABELS = 32
+
+
+def plot_network(network: "GrangerMatrix", ax: Axes | None) -> Axes:
+    """Draw the magnitudes, with a dot on each significant link."""
+    k = len(network.names)
+    side = min(3.6 + 0.16 * k, 9)
+    panel: Axes = grid(ax, 1, 1, (side + 1.2, side)).item()
+    image = panel.imshow(network.magnitude, cmap="Blues", vmin=0, interpolation="nearest")
+    panel.set_facecolor("#e6e6e6")
+    effects, causes = np.nonzero(network.significant)
+    panel.scatter(causes, effects, s=min(3000 / k**1.6, 40), color=ACCENT, linewidths=0)
+    ticks = range(0, k, -(-k // MOST_LABELS))
+    labels = [text(network.names[j]) for j in ticks]
+    panel.set_xticks(ticks, labels, rotation=45, ha="right", rotation_mode="anchor")
+    panel.set_yticks(ticks, labels)
+    panel.set(xlabel="cause", ylabel="effect")
+    kind = "Conditional" if network.conditional else "Pairwise"
+    panel.set_title(
+        f"{kind} Granger causality\ndots: significant at {network.alpha:g} ({network.correction or 'uncorrected'})",
+        fontsize="medium",
+    )
+    panel.figure.colorbar(image, ax=panel, label="magnitude", shrink=0.8)
+    return panel
+
+
+def plot_grid(
+    freqs: Array, values: Array, power: Array, names: Names, title: str, series: Any, ax: Any
+) -> Any:
+    """Draw each link off the diagonal, on one scale, and each series' spectrum on it."""
+    shown = chosen(names, series)
+    axes = grid(ax, len(shown), len(shown), (2.7, 1.9), sharex=True)
+    links = values[:, shown][:, :, shown][:, ~np.eye(len(shown), dtype=bool)]
+    top = 1.05 * links[np.isfinite(links)].max(initial=1e-3)
+    for (row, column), panel in np.ndenumerate(axes):
+        effect, cause = shown[row], shown[column]
+        if row == column:
+            panel.semilogy(freqs, power[:, effect], color=MUTED)
+            panel.minorticks_off()
+            panel.set_title(f"spectrum of {text(names[effect])}", fontsize="medium", color=MUTED)
+        else:
+            panel.fill_between(freqs, values[:, effect, cause], color=INK, alpha=0.75, linewidth=0)
+            panel.set_ylim(0, top)
+            link = "and" if title == "Coherence" else "\N{RIGHTWARDS ARROW}"
+            panel.set_title(f"{text(names[cause])} {link} {text(names[effect])}", fontsize="medium")
+    for panel in axes[-1]:
+        panel.set_xlabel("frequency")
+    if ax is None:
+        axes[0, 0].figure.suptitle(title)
+    return axes

@@ -1,0 +1,36 @@
+"""Granger causality: tests on data, and measures of a fitted model. Matrices are ``[effect, cause]``."""
+
+from lagwise.causality.measures import (
+    coherence,
+    dtf,
+    geweke,
+    new_causality,
+    pdc,
+    plot_spectra,
+    spectral_granger,
+)
+from lagwise.causality.network import GrangerMatrix, granger_matrix
+from lagwise.causality.single import (
+    GrangerTest,
+    PartialGranger,
+    granger,
+    instantaneous_causality,
+    partial_granger,
+)
+
+__all__ = [
+    "GrangerMatrix",
+    "GrangerTest",
+    "PartialGranger",
+    "coherence",
+    "dtf",
+    "geweke",
+    "granger",
+    "granger_matrix",
+    "instantaneous_causality",
+    "new_causality",
+    "partial_granger",
+    "pdc",
+    "plot_spectra",
+    "spectral_granger",
+]

@@ -1,0 +1,178 @@
+"""Causality and coherence that follow from a stationary model, with no second regression."""
+
+from typing import Any
+
+import numpy as np
+
+from lagwise import _checks
+from lagwise._core import causality as core
+from lagwise._types import Array
+from lagwise.process import Process
+
+_TITLES = {
+    "spectral_granger": "Spectral Granger causality",
+    "pdc": "Partial directed coherence",
+    "dtf": "Directed transfer function",
+    "coherence": "Coherence",
+    "new_causality": "New causality",
+}
+
+
+def _process(model: Any) -> Process:
+    process = getattr(model, "process", model)
+    if not isinstance(process, Process):
+        raise TypeError(f"model must be a fit or a Process, not {type(model).__name__}; pass lw.fit_var(y)")
+    return process
+
+
+def _by_frequency(name: str, model: Any, freqs: Any, fs: float) -> Array:
+    cycles = _checks.finite_array("freqs", freqs).ravel() / _checks.positive("fs", fs)
+    if np.abs(cycles).max(initial=0) > 1:
+        raise ValueError(
+            f"freqs go up to {np.abs(freqs).max():g}, past the sampling rate {fs:g}; pass fs if they are in Hz"
+        )
+    process = _process(model)
+    values: Array = process._shaped(core.by_frequency(process._parts, name, cycles), 2)
+    return values
+
+
+def geweke(model: Any) -> Array:
+    """Compute each link's conditional Granger magnitude, ``[effect, cause]``, with zeros on the diagonal.
+
+    It is the log of the effect's one-step error variance without the cause's past over that with it.
+
+    Parameters
+    ----------
+    model : fit or Process
+        Stationary, with no MA root inside the unit circle.
+
+    Examples
+    --------
+    >>> lw.geweke(lw.Process(ar=[[[0, 1], [0, 0]]])).round(4)  # y0[t] = y1[t-1] + noise: log 2
+    array([[0.    , 0.6931],
+           [0.    , 0.    ]])
+    """
+    return core.in_time(_process(model)._parts, True)
+
+
+def spectral_granger(model: Any, freqs: Any, *, fs: float = 1) -> Array:
+    """Compute conditional Granger causality by frequency, ``[frequency, effect, cause]``.
+
+    Its mean over frequency is at most `geweke`, and usually equal to it. The diagonal is zero.
+
+    Parameters
+    ----------
+    model : fit or Process
+    freqs : sequence of float
+        Cycles per step, or Hz if `fs` is given.
+    fs : float
+        The sampling rate.
+
+    Examples
+    --------
+    >>> model = lw.Process(ar=[[[0, 1], [0, 0.5]]])
+    >>> lw.spectral_granger(model, [0, 50], fs=100)[:, 0, 1].round(3)
+    array([1.609, 0.368])
+    """
+    return _by_frequency("spectral_granger", model, freqs, fs)
+
+
+def pdc(model: Any, freqs: Any, *, fs: float = 1) -> Array:
+    """Compute squared partial directed coherence: direct links, as shares of what each cause sends.
+
+    It sums to 1 over effects. It is not weighted by the noise, so it depends on the series' units.
+    The parameters are those of `spectral_granger`.
+
+    Examples
+    --------
+    >>> lw.pdc(lw.Process(ar=[[[0, 1], [0, 0]]]), [0.1])[0]
+    array([[1. , 0.5],
+           [0. , 0.5]])
+    """
+    return _by_frequency("pdc", model, freqs, fs)
+
+
+def dtf(model: Any, freqs: Any, *, fs: float = 1) -> Array:
+    """Compute the squared directed transfer function: direct and indirect links, as shares of what each effect receives.
+
+    It sums to 1 over causes. It is not weighted by the noise, so it depends on the series' units.
+    The parameters are those of `spectral_granger`.
+
+    Examples
+    --------
+    >>> lw.dtf(lw.Process(ar=[[[0, 1], [0, 0]]]), [0.1])[0]
+    array([[0.5, 0.5],
+           [0. , 1. ]])
+    """
+    return _by_frequency("dtf", model, freqs, fs)
+
+
+def coherence(model: Any, freqs: Any, *, fs: float = 1) -> Array:
+    """Compute squared coherence, which has no direction. The parameters are those of `spectral_granger`.
+
+    Examples
+    --------
+    >>> lw.coherence(lw.Process(ar=[[[0, 1], [0, 0]]]), [0.1])[0]
+    array([[1. , 0.5],
+           [0.5, 1. ]])
+    """
+    return _by_frequency("coherence", model, freqs, fs)
+
+
+def new_causality(model: Any, freqs: Any = None, *, fs: float = 1) -> Array:
+    """Compute the share of each equation that each series' past contributes (Hu et al. 2011).
+
+    With ``c_ih[t] = sum_j ar[j][i, h] y_h[t-1-j]``, the definition in use here is
+    ``var c_ih / (sum_g var c_ig + noise_cov[i, i])``, diagonal included. With `freqs`, spectra
+    replace the variances. The model must have no MA terms.
+
+    Examples
+    --------
+    >>> lw.new_causality(lw.Process(ar=[[[0, 1], [0, 0]]]))
+    array([[0. , 0.5],
+           [0. , 0. ]])
+    """
+    if freqs is None:
+        return core.in_time(_process(model)._parts, False)
+    return _by_frequency("new_causality", model, freqs, fs)
+
+
+def plot_spectra(
+    model: Any,
+    freqs: Any = None,
+    *,
+    measure: str = "spectral_granger",
+    fs: float = 1,
+    series: Any = None,
+    ax: Any = None,
+) -> Any:
+    """Draw a measure by frequency, with a row of axes for each effect and a column for each cause.
+
+    The diagonal shows each series' own spectrum.
+
+    Parameters
+    ----------
+    model, freqs, fs
+        As in `spectral_granger`. By default, the frequencies run from 0 to ``fs / 2``.
+    measure : {"spectral_granger", "pdc", "dtf", "coherence", "new_causality"}
+    series : list of names or positions, optional
+        Those to show. The measure is still that of the whole model.
+    ax : array of axes, optional
+
+    Examples
+    --------
+    >>> lw.plot_spectra(lw.fit_var(lw.datasets.lung_deaths(), 4), fs=12).shape
+    (2, 2)
+    """
+    from lagwise._plots.causality import plot_grid
+
+    process, title = _process(model), _TITLES[_checks.choice("measure", measure, _TITLES)]
+    freqs = (
+        np.linspace(0, _checks.positive("fs", fs) / 2, 257)
+        if freqs is None
+        else _checks.finite_array("freqs", freqs).ravel()
+    )
+    shape = (len(freqs), len(process.names), len(process.names))
+    values = _by_frequency(measure, process, freqs, fs).reshape(shape)
+    power = process.spectrum(freqs / fs).reshape(shape).diagonal(axis1=1, axis2=2).real
+    return plot_grid(freqs, values, power, process.names, title, series, ax)

@@ -1,0 +1,162 @@
+"""The Granger test of every ordered pair of series."""
+
+import numpy as np
+
+from lagwise import _checks
+from lagwise._core import causality as core
+from lagwise._record import cached, record
+from lagwise._results.fit import Savable
+from lagwise._results.tables import make_frame, take
+from lagwise._types import Array, Axes, DataLike, Flags, Frame, Names
+from lagwise.causality.single import choose_lags
+from lagwise.var.source import read_source
+
+_CORRECTIONS = ("fdr", "holm", "bonferroni", None)
+
+
+@record
+class GrangerMatrix(Savable):
+    """F tests of every link. Arrays are ``[effect, cause]``, with NaN on the diagonal.
+
+    Attributes
+    ----------
+    statistic, pvalue, adjusted_pvalue, magnitude : ndarray
+    significant : ndarray of bool
+        Where `adjusted_pvalue` is below `alpha`.
+    causal_density : float
+        The mean magnitude.
+    causal_flow : ndarray
+        For each series, the magnitudes going out less those coming in, significant or not.
+    autonomy : ndarray
+        For each series, the magnitude of its own lags.
+    lags, nobs : int
+    df : pair
+
+    Examples
+    --------
+    >>> network = lw.granger_matrix(lw.datasets.lung_deaths(), 2)
+    >>> network.to_frame().shape
+    (2, 7)
+    """
+
+    statistic: Array
+    pvalue: Array
+    magnitude: Array
+    autonomy: Array
+    lags: int
+    nobs: int
+    df: tuple[int, int]
+    conditional: bool
+    correction: str | None
+    alpha: float
+    names: Names
+    library: str
+
+    @property
+    def _links(self) -> Flags:
+        return ~np.eye(len(self.names), dtype=bool)
+
+    @cached
+    def adjusted_pvalue(self) -> Array:
+        """The p-values, corrected for making ``k (k - 1)`` tests."""
+        adjusted = self.pvalue.copy()
+        adjusted[self._links] = _adjust(self.pvalue[self._links], self.correction)
+        return adjusted
+
+    @cached
+    def significant(self) -> Flags:
+        """Where the adjusted p-value is below `alpha`."""
+        return self.adjusted_pvalue < self.alpha
+
+    @property
+    def causal_density(self) -> float:
+        """The mean magnitude of the links."""
+        return float(np.nanmean(self.magnitude))
+
+    @cached
+    def causal_flow(self) -> Array:
+        """Each series' outgoing magnitudes less its incoming ones."""
+        flow: Array = np.nansum(self.magnitude, axis=0) - np.nansum(self.magnitude, axis=1)
+        return flow
+
+    def to_frame(self) -> Frame:
+        """Give the edge list: a row for each cause and effect."""
+        cause, effect = np.nonzero(self._links)
+        labels = {"cause": take(self.names, cause), "effect": take(self.names, effect)}
+        columns = ("statistic", "pvalue", "adjusted_pvalue", "magnitude", "significant")
+        return make_frame(
+            labels | {name: getattr(self, name)[effect, cause] for name in columns}, self.library
+        )
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw a heat map of the magnitudes, with a dot on each significant link."""
+        from lagwise._plots.causality import plot_network
+
+        return plot_network(self, ax)
+
+    def __repr__(self) -> str:
+        k, kind = len(self.names), "conditional" if self.conditional else "pairwise"
+        found = f"{self.significant.sum()} of {k * (k - 1)} links significant at {self.alpha:g} ({self.correction or 'uncorrected'})"
+        return f"GrangerMatrix({k} series, {kind}, {self.lags} lags; {found})"
+
+
+def _adjust(pvalues: Array, correction: str | None) -> Array:
+    count = len(pvalues)
+    if correction in (None, "bonferroni"):
+        return np.minimum(pvalues * (count if correction else 1), 1)
+    order, ranks, adjusted = np.argsort(pvalues), np.arange(1, count + 1), np.empty(count)
+    if correction == "holm":
+        adjusted[order] = np.maximum.accumulate(pvalues[order] * ranks[::-1])
+    else:
+        adjusted[order] = np.minimum.accumulate((pvalues[order] * count / ranks)[::-1])[::-1]
+    return np.minimum(adjusted, 1)
+
+
+def granger_matrix(
+    y: DataLike,
+    lags: int | str = "bic",
+    *,
+    conditional: bool = True,
+    trend: str = "c",
+    correction: str | None = "fdr",
+    alpha: float = 0.05,
+) -> GrangerMatrix:
+    """Test every ordered pair of series for Granger causality, from one pass over the data.
+
+    Parameters
+    ----------
+    y : array, frame, Trials, LagMoments, numpy.memmap or Dask array
+        All tests use the same rows: those at which every series has all its lags.
+    lags : int or {"aic", "bic", "hqic", "fpe"}
+        A criterion picks at least one lag, for the VAR of all the series.
+    conditional : bool
+        Whether each test is given all other series, or is of the pair alone.
+    trend : {"n", "c", "ct"}
+    correction : {"fdr", "holm", "bonferroni", None}
+        Benjamini and Hochberg's control of the false discovery rate, or control of the chance of any false link.
+    alpha : float
+
+    Examples
+    --------
+    >>> growth = lw.diff(np.log(lw.datasets.us_macro()[["gdp", "consumption", "investment"]]))
+    >>> lw.granger_matrix(growth, 2).significant[0]  # what helps to predict GDP
+    array([False,  True, False])
+    """
+    correction, alpha = (
+        _checks.choice("correction", correction, _CORRECTIONS),
+        _checks.fraction("alpha", alpha),
+    )
+    source = read_source(y, trend, own=False)
+    data = source.sample.data
+    if data.k < 2:
+        raise ValueError("a Granger matrix needs at least two series")
+    layout = source.sample.with_lags(choose_lags(source, lags)).layout
+    factor = source.factor(layout, whole=bool(conditional))
+    (statistic, pvalue, magnitude), df = core.network(layout, factor, source.sample.names, bool(conditional))
+    autonomy = magnitude.diagonal().copy()
+    for table in (statistic, pvalue, magnitude):
+        np.fill_diagonal(table, np.nan)
+    settings = (bool(conditional), correction, alpha, data.names, data.library)
+    return GrangerMatrix(
+        statistic, pvalue, magnitude, autonomy, layout.lags, factor[0], (layout.lags, df), *settings
+    )

@@ -1,0 +1,309 @@
+"""One question at a time: does this help to predict that?"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lagwise import _checks
+from lagwise._core import causality as core
+from lagwise._input import read
+from lagwise._input.data import positions
+from lagwise._progress import Progress
+from lagwise._record import Record, record
+from lagwise._results.hypothesis import Test
+from lagwise._results.summary import figure, probability
+from lagwise._results.tables import make_frame
+from lagwise._types import DataLike, Factor, Frame, Names, Seed
+from lagwise.var.estimate import CRITERIA, compare_orders
+from lagwise.var.sample import Sample, read_sample
+from lagwise.var.source import Source
+
+_METHODS = {"f": "F", "wald": "Wald", "lr": "likelihood-ratio"}
+
+
+class Question(NamedTuple):
+    """Column positions and lag lengths, as the core takes them."""
+
+    causes: list[int]
+    effects: list[int]
+    given: list[int]
+    own_lags: int
+    cause_lags: int
+    extra_lags: int
+
+
+def _groups(names: Names, **wanted: Any) -> list[list[int]]:
+    """Find groups of columns that do not overlap. ``given`` may be empty, or "rest"."""
+    groups: list[list[int]] = []
+    taken: dict[int, str] = {}
+    for role, columns in wanted.items():
+        if role == "given" and (columns is None or (isinstance(columns, str) and columns == "rest")):
+            columns = [] if columns is None else [name for j, name in enumerate(names) if j not in taken]
+        groups.append(positions(names, columns))
+        if not groups[-1] and role != "given":
+            raise ValueError(f"{role} must name at least one column")
+        for j in groups[-1]:
+            if j in taken:
+                raise ValueError(
+                    f"column {names[j]!r} is in {taken[j]} and again in {role}; name each column once"
+                )
+            taken[j] = role
+    return groups
+
+
+def _listed(names: Names) -> str:
+    words = [repr(name) for name in names[:5]] + ([f"{len(names) - 5} more"] if len(names) > 5 else [])
+    return words[0] if len(words) == 1 else f"{', '.join(words[:-1])} and {words[-1]}"
+
+
+def _conditions(effect: Names, given: Names) -> str:
+    return f"given the past of {_listed(effect + given)}"
+
+
+def choose_lags(source: Source, lags: int | str) -> int:
+    """Check a lag length, or let a criterion pick one of at least 1."""
+    if not isinstance(lags, str):
+        return _checks.count("lags", lags, 1)
+    _checks.choice("lags", lags, CRITERIA)
+    return compare_orders(source, max(source.default_max_lags(), 1)).at_least_one(lags)
+
+
+@record
+class GrangerTest(Test):
+    """A Granger test. It has what every `Test` has, and prints its question and answer in words.
+
+    Attributes
+    ----------
+    cause, effect, given : tuple of labels
+    lags : int or pair
+    nobs : int
+    magnitude : float
+        The log of the determinant of the residual cross-product without the cause over that with it.
+
+    Examples
+    --------
+    >>> test = lw.granger(lw.datasets.lung_deaths(), cause="male", effect="female", lags=2)
+    >>> test.cause, test.nobs
+    (('male',), 70)
+    """
+
+    cause: Names
+    effect: Names
+    given: Names
+    lags: int | tuple[int, int]
+    nobs: int
+    magnitude: float
+
+    def __repr__(self) -> str:
+        claim = f"the past of {_listed(self.cause)} helps to predict {_listed(self.effect)}"
+        verdict = claim if self.pvalue < 0.05 else f"there is no evidence that {claim}"
+        details = f"lags = {self.lags}, nobs = {self.nobs}, magnitude = {figure(self.magnitude)}"
+        return f"{super().__repr__()}, {details}\nAt the 5% level, {verdict}."
+
+
+def granger(
+    y: DataLike,
+    *,
+    cause: Any,
+    effect: Any,
+    lags: int | str | tuple[int, int] = "bic",
+    given: Any = "rest",
+    trend: str = "c",
+    test: str = "f",
+    robust: bool = False,
+    extra_lags: int = 0,
+) -> GrangerTest:
+    """Test whether the past of `cause` helps to predict `effect`, given the past of `effect` and `given`.
+
+    Parameters
+    ----------
+    y : array, frame or Trials
+    cause, effect : name, position, or a list of them
+    lags : int, criterion or (own, cause)
+        A criterion ("aic", "bic", "hqic", "fpe") picks at least one lag, for the VAR of the columns
+        in question. A pair gives the cause its own length; `given` takes the first.
+    given : "rest", None, name, position, or a list
+        ``None`` is the pairwise test.
+    trend : {"n", "c", "ct"}
+    test : {"f", "wald", "lr"}
+        The F test, which is Rao's for several effects; the chi-squared Wald test with the unbiased
+        noise covariance; or ``nobs * magnitude``.
+    robust : bool
+        Use White's covariance (HC1), which allows the noise variance to change. Not for "lr".
+    extra_lags : int
+        Further lags that stay in both regressions. Toda and Yamamoto's test for integrated series
+        takes their order of integration.
+
+    Examples
+    --------
+    >>> growth = lw.diff(np.log(lw.datasets.us_macro()[["gdp", "consumption"]]))
+    >>> lw.granger(growth, cause="consumption", effect="gdp", lags=2).pvalue < 0.001
+    True
+    """
+    data = read(y)
+    groups = _groups(data.names, cause=cause, effect=effect, given=given)
+    used = sorted(j for group in groups for j in group)
+    if len(used) < data.k:
+        data, groups = data.columns(used), [[used.index(j) for j in group] for group in groups]
+    source = Source(read_sample(data, trend, own=False))
+    if isinstance(lags, tuple | list):
+        if len(lags) != 2:
+            raise ValueError(f"lags must be a number, a criterion or a pair (own, cause), not {lags}")
+        own, tested = lags = (
+            _checks.count("the own lags", lags[0]),
+            _checks.count("the cause's lags", lags[1], 1),
+        )
+    else:
+        own = tested = lags = choose_lags(source, lags)
+    question = Question(groups[0], groups[1], groups[2], own, tested, _checks.count("extra_lags", extra_lags))
+    sample = source.sample.with_lags(max(own, tested) + question.extra_lags)
+    return _answer(sample, source.factor(sample.layout, whole=False), question, lags, test, robust)
+
+
+def granger_of_fit(
+    sample: Sample, factor: Factor, cause: Any, effect: Any, given: Any, test: str, robust: bool
+) -> GrangerTest:
+    """Test within a fitted VAR."""
+    lags, groups = sample.layout.lags, _groups(sample.data.names, cause=cause, effect=effect, given=given)
+    if lags == 0:
+        raise ValueError("a VAR(0) has no lags to test; fit at least one, or use lw.granger")
+    return _answer(
+        sample, factor, Question(groups[0], groups[1], groups[2], lags, lags, 0), lags, test, robust
+    )
+
+
+def _answer(
+    sample: Sample, factor: Factor, question: Question, lags: int | tuple[int, int], test: str, robust: bool
+) -> GrangerTest:
+    method = f"Granger {'robust ' if robust else ''}{_METHODS[_checks.choice('test', test, _METHODS)]}"
+    if robust and test == "lr":
+        raise ValueError('the likelihood ratio has no robust form; use test="f" or "wald"')
+    tables, data = sample.tables() if robust else None, sample.data
+    (statistic, pvalue, df, residual_df), magnitude = core.granger(
+        sample.layout, factor, sample.names, question, test, tables
+    )
+    cause, effect, given = [tuple([data.names[j] for j in group]) for group in question[:3]]
+    null = f"the past of {_listed(cause)} does not help to predict {_listed(effect)}, {_conditions(effect, given)}"
+    degrees = (
+        df if residual_df is None else (df, int(residual_df) if residual_df.is_integer() else residual_df)
+    )
+    return GrangerTest(
+        method,
+        null,
+        statistic,
+        pvalue,
+        degrees,
+        data.names,
+        data.library,
+        cause,
+        effect,
+        given,
+        lags,
+        factor[0],
+        magnitude,
+    )
+
+
+def instantaneous_causality(
+    y: DataLike, *, between: tuple[Any, Any], lags: int | str, trend: str = "c"
+) -> Test:
+    """Test whether two groups of series move together within a step, by a Wald test on a VAR's noise covariance.
+
+    Parameters
+    ----------
+    y : array, frame or Trials
+    between : (group, group)
+        Each is a name, a position, or a list of them. The test has no direction.
+    lags, trend
+        As in `fit_var`.
+
+    Examples
+    --------
+    >>> lw.instantaneous_causality(lw.datasets.lung_deaths(), between=("male", "female"), lags=2).pvalue < 0.001
+    True
+    """
+    if not isinstance(between, tuple | list) or len(between) != 2:
+        raise ValueError(f"between must be a pair of groups, such as ('a', ['b', 'c']), not {between!r}")
+    source = Source(read_sample(y, trend, own=False))
+    data = source.sample.data
+    groups = _groups(data.names, **{"the first group": between[0], "the second group": between[1]})
+    layout = source.sample.with_lags(
+        choose_lags(source, lags) if isinstance(lags, str) else _checks.count("lags", lags)
+    ).layout
+    statistic, pvalue, df, _ = core.instantaneous(layout, source.factor(layout), *groups)
+    first, second = (_listed(tuple(data.names[j] for j in group)) for group in groups)
+    null = f"the noise of {first} is uncorrelated with that of {second}"
+    return Test("Instantaneous causality", null, statistic, pvalue, df, data.names, data.library)
+
+
+@record
+class PartialGranger(Record):
+    """Partial Granger causality: its `magnitude`, and its resampled `pvalue` or ``None``.
+
+    Examples
+    --------
+    >>> lw.partial_granger(lw.datasets.lung_deaths(), cause="male", effect="female", lags=2).pvalue is None
+    True
+    """
+
+    cause: Names
+    effect: Names
+    lags: int
+    nobs: int
+    magnitude: float
+    pvalue: float | None
+    library: str
+
+    def to_frame(self) -> Frame:
+        """Give a table of one row."""
+        labels = {role: [", ".join(map(str, getattr(self, role)))] for role in ("cause", "effect")}
+        pvalue = np.nan if self.pvalue is None else self.pvalue
+        return make_frame(labels | {"magnitude": [self.magnitude], "pvalue": [pvalue]}, self.library)
+
+    def __repr__(self) -> str:
+        tested = "" if self.pvalue is None else f", p = {probability(self.pvalue)}"
+        link = f"from {_listed(self.cause)} to {_listed(self.effect)}"
+        return f"Partial Granger causality {link}: magnitude = {figure(self.magnitude)}{tested}"
+
+
+def partial_granger(
+    y: DataLike,
+    *,
+    cause: Any,
+    effect: Any,
+    lags: int | str,
+    draws: int = 0,
+    seed: Seed = None,
+    trend: str = "c",
+) -> PartialGranger:
+    """Measure Granger causality net of what the other columns' residuals reveal of common inputs.
+
+    It is the log of the effect's residual variance given the remaining columns' residuals, without
+    the cause over with it (Guo et al. 2008).
+
+    Parameters
+    ----------
+    y, cause, effect, lags, trend
+        As in `granger`.
+    draws : int
+        If above 0, the number of samples behind `pvalue`. Each is rebuilt from resampled residuals
+        by the model that is fitted under the null.
+    seed : int, Generator or None
+
+    Examples
+    --------
+    >>> growth = lw.diff(np.log(lw.datasets.us_macro()[["gdp", "consumption", "income"]]))
+    >>> lw.partial_granger(growth, cause="consumption", effect="gdp", lags=2, draws=199, seed=0).pvalue
+    0.005
+    """
+    source = Source(read_sample(y, trend, own=False))
+    names, lags = source.sample.data.names, choose_lags(source, lags)
+    causes, effects, given = _groups(names, cause=cause, effect=effect, given="rest")
+    sample, question = source.sample.with_lags(lags), Question(causes, effects, given, lags, lags, 0)
+    plan = (_checks.count("draws", draws), _checks.seed(seed))
+    with Progress("Resampling") as report:
+        magnitude, pvalue, nobs = core.partial(
+            sample.layout, sample.tables(), sample.names, question, *plan, report
+        )
+    cause, effect = (tuple(names[j] for j in group) for group in (causes, effects))
+    return PartialGranger(cause, effect, lags, nobs, magnitude, pvalue, sample.data.library)

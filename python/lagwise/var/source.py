@@ -1,0 +1,59 @@
+"""Where a VAR's factor comes from: rows in memory, moments, or an array that is read in pieces."""
+
+import sys
+from typing import Any
+
+import numpy as np
+
+from lagwise._core import var as core
+from lagwise._errors import DataError
+from lagwise._types import DataLike, Factor
+from lagwise.var.sample import Layout, Sample, read_sample
+
+
+class Source:
+    """Rows in memory. Other sources override `_pooled`, and their sample keeps only the last rows."""
+
+    def __init__(self, sample: Sample) -> None:
+        self.sample = sample
+
+    def default_max_lags(self) -> int:
+        """Give the longest order that is well determined."""
+        return core.default_max_lags(self.sample.layout, self.sample.tables())
+
+    def factor(self, layout: Layout, whole: bool = True) -> Factor:
+        """Give the factor of a layout's variables. If `whole`, all of them together must have full rank."""
+        if whole and self.sample.dropped is None:
+            return core.factor(layout, self.sample.tables(), self.sample.names)
+        factor = self._pooled(layout)
+        if factor is None:
+            raise DataError(
+                f"too few rows: none has all its {layout.memory} lags; use fewer lags, or bring more data"
+            )
+        return (
+            core.finish(layout, factor, self.sample.names, whole)
+            if whole or factor[1] != (layout.trend != "n")
+            else factor
+        )
+
+    def _pooled(self, layout: Layout) -> Factor | None:
+        return core.pool(layout, self.sample.tables(), self.sample.names, None)
+
+
+def is_dask_array(y: Any) -> bool:
+    """Tell a Dask array, without importing Dask."""
+    module = sys.modules.get("dask.array")
+    return module is not None and isinstance(y, module.Array)
+
+
+def read_source(y: DataLike, trend: str, exog: DataLike = None, exog_lags: Any = 0, *, own: bool) -> Source:
+    """Check and read a VAR's inputs, of whatever kind."""
+    if type(y) is not np.ndarray:
+        if hasattr(type(y), "_as_source"):
+            source: Source = y._as_source(trend, exog)
+            return source
+        if isinstance(y, np.memmap) or is_dask_array(y):
+            from lagwise.var.chunked import Chunked
+
+            return Chunked(y, trend, exog, exog_lags)
+    return Source(read_sample(y, trend, exog, exog_lags, own=own))

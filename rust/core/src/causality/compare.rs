@@ -1,0 +1,175 @@
+//! One Granger test: the regression of the effects with and without the causes' lags.
+//!
+//! With the tested variables last among the regressors, the factor's corner is `[H, E]`: `H H'` is
+//! what they explain and `E E'` what is left. Every statistic is a function of `E^-1 H`, so none is a
+//! difference of two nearly equal sums of squares.
+
+use crate::distributions::{chi2_tail, f_tail};
+use crate::linalg::vector::dot;
+use crate::linalg::{self, Matrix};
+use crate::moments::Factor;
+use crate::var::Layout;
+use crate::{Error, Result};
+
+/// Do the `causes` help to predict the `effects`, given their own past and that of `given`?
+#[derive(Debug, Clone)]
+pub struct Question {
+    pub causes: Vec<usize>,
+    pub effects: Vec<usize>,
+    pub given: Vec<usize>,
+    /// The lags of the effects and of `given`.
+    pub own_lags: usize,
+    /// The causes' tested lags.
+    pub cause_lags: usize,
+    /// Further lags of everything, which stay in both regressions (Toda and Yamamoto).
+    pub extra_lags: usize,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Statistic {
+    F,
+    Wald,
+    LikelihoodRatio,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Outcome {
+    pub statistic: f64,
+    pub pvalue: f64,
+    pub df: usize,
+    /// The second degrees of freedom of an F statistic.
+    pub residual_df: Option<f64>,
+}
+
+impl Outcome {
+    pub(super) fn chi_squared(statistic: f64, df: usize) -> Self {
+        Self { statistic, pvalue: chi2_tail(statistic, df as f64), df, residual_df: None }
+    }
+
+    pub(super) fn f(statistic: f64, df: usize, residual_df: f64) -> Self {
+        Self {
+            statistic,
+            pvalue: f_tail(statistic, df as f64, residual_df),
+            df,
+            residual_df: Some(residual_df),
+        }
+    }
+}
+
+/// The two nested regressions.
+pub struct Comparison {
+    /// The places in the VAR's factor of the kept variables, the tested ones and the effects.
+    pub(super) variables: Vec<usize>,
+    pub(super) factor: Factor,
+    pub(super) kept: usize,
+    /// `E^-1 H`: a row per effect and a column per tested variable.
+    pub(super) gain: Matrix,
+}
+
+/// The places in a VAR's factor of these columns at these lags.
+pub(super) fn places(
+    layout: &Layout,
+    columns: &[usize],
+    lags: std::ops::RangeInclusive<usize>,
+) -> Vec<usize> {
+    lags.flat_map(|lag| columns.iter().map(move |column| layout.variables_at(lag).start + column)).collect()
+}
+
+impl Comparison {
+    /// `factor` is that of a VAR with enough lags. Only the variables in question need have full rank.
+    pub fn new(layout: &Layout, factor: &Factor, question: &Question) -> Result<Self> {
+        Self::also_given(layout, factor, question, &[])
+    }
+
+    /// The same, with the present values of the columns `present` in both regressions.
+    pub(super) fn also_given(
+        layout: &Layout,
+        factor: &Factor,
+        question: &Question,
+        present: &[usize],
+    ) -> Result<Self> {
+        let Question { causes, effects, given, own_lags, cause_lags, extra_lags } = question;
+        let mut conditions = [&effects[..], given].concat();
+        conditions.sort_unstable();
+        let mut variables: Vec<usize> = (0..layout.outside()).collect();
+        variables.extend(places(layout, &conditions, 1..=own_lags + extra_lags));
+        variables.extend(places(layout, causes, cause_lags + 1..=cause_lags + extra_lags));
+        variables.extend(places(layout, present, 0..=0));
+        let kept = variables.len();
+        variables.extend(places(layout, causes, 1..=*cause_lags));
+        let regressors = variables.len();
+        variables.extend(places(layout, effects, 0..=0));
+
+        if factor.residual_df(regressors) < effects.len() {
+            return Err(Error::data(format!(
+                "too few rows: the test needs {} rows that have all their lags, and there are {}; use fewer \
+                 lags, or condition on fewer series",
+                variables.len() + usize::from(factor.has_constant),
+                factor.nobs
+            )));
+        }
+        let (factor, targets) = (factor.select(&variables), regressors..variables.len());
+        factor.check_rank()?;
+        let mut gain = factor.lower.block(targets.clone(), kept..regressors).to_matrix();
+        factor.lower.block(targets.clone(), targets).solve_lower(gain.view_mut());
+        Ok(Self { variables, factor, kept, gain })
+    }
+
+    pub fn nobs(&self) -> usize {
+        self.factor.nobs
+    }
+
+    pub(super) fn residual_df(&self) -> f64 {
+        self.factor.residual_df(self.kept + self.gain.cols()) as f64
+    }
+
+    /// `tr(H H' (E E')^-1)`. For one effect, the squared error saved over that which is left.
+    pub(super) fn trace(&self) -> f64 {
+        dot(self.gain.values(), self.gain.values())
+    }
+
+    /// `log det` of the residual cross-product without the causes, less that with them.
+    pub fn magnitude(&self) -> Result<f64> {
+        if self.gain.rows() == 1 {
+            return Ok(self.trace().ln_1p());
+        }
+        Ok(linalg::symmetric_eigen(&self.gain.view().gram())?
+            .0
+            .iter()
+            .map(|value| value.max(0.0).ln_1p())
+            .sum())
+    }
+
+    pub fn test(&self, statistic: Statistic) -> Result<Outcome> {
+        let (effects, tested) = (self.gain.rows() as f64, self.gain.cols() as f64);
+        let df = self.gain.values().len();
+        Ok(match statistic {
+            Statistic::Wald => Outcome::chi_squared(self.residual_df() * self.trace(), df),
+            Statistic::LikelihoodRatio => Outcome::chi_squared(self.nobs() as f64 * self.magnitude()?, df),
+            // Rao's F, which is exact for up to two effects and the usual F for one.
+            Statistic::F => {
+                let (product, spread) = (effects * tested, effects * effects + tested * tested - 5.0);
+                let power = if spread > 0.0 { ((product * product - 4.0) / spread).sqrt() } else { 1.0 };
+                let residual_df =
+                    power * (self.residual_df() + (tested - effects - 1.0) / 2.0) - product / 2.0 + 1.0;
+                Outcome::f((self.magnitude()? / power).exp_m1() * residual_df / product, df, residual_df)
+            }
+        })
+    }
+}
+
+/// The Wald test that the noise of two groups of columns is uncorrelated.
+///
+/// In canonical coordinates Luetkepohl's statistic is `nobs sum r^2 / (1 + r^2)`.
+pub fn instantaneous(layout: &Layout, factor: &Factor, first: &[usize], second: &[usize]) -> Result<Outcome> {
+    let (both, noise) = (places(layout, &[first, second].concat(), 0..=0), layout.variables_at(0));
+    let root = linalg::compress(factor.lower.select_rows(&both).into_block(0..both.len(), noise));
+    let later = first.len()..both.len();
+    let mut correlations = root.block(later.clone(), 0..first.len()).to_matrix();
+    linalg::compress(root.block(later, 0..both.len()).to_matrix())
+        .view()
+        .solve_lower(correlations.view_mut());
+    let squares = linalg::symmetric_eigen(&correlations.view().gram())?.0;
+    let statistic = factor.nobs as f64 * squares.iter().map(|r2| r2.max(0.0) / (1.0 + r2)).sum::<f64>();
+    Ok(Outcome::chi_squared(statistic, first.len() * second.len()))
+}

@@ -1,0 +1,97 @@
+//! Squared measures of connection that are read off a model's polynomials. Each lies in `[0, 1]`.
+
+use super::geweke::require_fundamental;
+use crate::linalg::{Complex, Matrix};
+use crate::process::Process;
+use crate::{Error, Result};
+
+const SUBJECT: &str = "spectral measures";
+
+/// Each squared modulus over the total of its `group`, such as its row.
+fn shares(values: &[Complex], k: usize, group: impl Fn(usize) -> usize) -> Vec<f64> {
+    let mut totals = vec![0.0; k];
+    values.iter().enumerate().for_each(|(at, value)| totals[group(at)] += value.norm_sqr());
+    values.iter().enumerate().map(|(at, value)| value.norm_sqr() / totals[group(at)]).collect()
+}
+
+/// Fails where a measure has no value: at the frequency of an MA root on the unit circle.
+fn defined(values: Vec<f64>) -> Result<Vec<f64>> {
+    if values.iter().all(|value| value.is_finite()) {
+        return Ok(values);
+    }
+    Err(Error::argument(
+        "the spectrum vanishes at one of these frequencies, so the measure has no value there; leave it out",
+    ))
+}
+
+/// Partial directed coherence: `|H^-1[i][j]|^2`, as a share of its column.
+pub fn pdc(process: &Process, frequencies: &[f64]) -> Result<Vec<f64>> {
+    process.require_stationary(SUBJECT)?;
+    require_fundamental(process)?;
+    let k = process.k();
+    defined(process.by_frequency(frequencies, |f| shares(&process.inverse_transfer(f), k, |at| at % k))?)
+}
+
+/// The directed transfer function: `|H[i][j]|^2`, as a share of its row.
+pub fn dtf(process: &Process, frequencies: &[f64]) -> Result<Vec<f64>> {
+    process.require_stationary(SUBJECT)?;
+    let k = process.k();
+    defined(process.by_frequency(frequencies, |f| shares(&process.transfer(f), k, |at| at / k))?)
+}
+
+/// `|S[i][j]|^2 / (S[i][i] S[j][j])`.
+pub fn coherence(process: &Process, frequencies: &[f64]) -> Result<Vec<f64>> {
+    process.require_stationary(SUBJECT)?;
+    let k = process.k();
+    defined(process.by_frequency(frequencies, |frequency| {
+        let spectrum = process.spectral_matrix(frequency);
+        let gains: Vec<f64> = (0..k).map(|i| spectrum[i * k + i].re.sqrt().recip()).collect();
+        Matrix::from_fn(k, k, |i, j| (spectrum[i * k + j] * gains[i] * gains[j]).norm_sqr().clamp(0.0, 1.0))
+            .into_vec()
+    })?)
+}
+
+/// Hu et al. (2011): the variance of what each series' past adds to an equation, as a share of those and the noise's.
+pub fn new_causality(process: &Process) -> Result<Vec<f64>> {
+    require_autoregression(process)?;
+    let (k, p) = (process.k(), process.ar.order());
+    let gamma = process.autocovariances(p)?;
+    let variance = |i: usize, h: usize| {
+        let term = |a: usize, b: usize| {
+            process.ar.at(a)[i * k + h] * gamma[(a.abs_diff(b) * k + h) * k + h] * process.ar.at(b)[i * k + h]
+        };
+        (0..p).flat_map(|a| (0..p).map(move |b| term(a, b))).sum()
+    };
+    defined(with_noise_shares(process, Matrix::from_fn(k, k, variance)))
+}
+
+/// The same, with spectra in place of variances.
+pub fn new_causality_spectra(process: &Process, frequencies: &[f64]) -> Result<Vec<f64>> {
+    require_autoregression(process)?;
+    let k = process.k();
+    defined(process.by_frequency(frequencies, |frequency| {
+        let (weights, spectrum) = (process.ar.at_frequency(frequency), process.spectral_matrix(frequency));
+        with_noise_shares(
+            process,
+            Matrix::from_fn(k, k, |i, h| (weights[i * k + h] * spectrum[h * k + h].re.sqrt()).norm_sqr()),
+        )
+    })?)
+}
+
+fn with_noise_shares(process: &Process, mut parts: Matrix) -> Vec<f64> {
+    for (i, noise) in process.noise_cov.diagonal().enumerate() {
+        let total = noise + parts.row(i).iter().sum::<f64>();
+        parts.row_mut(i).iter_mut().for_each(|part| *part /= total);
+    }
+    parts.into_vec()
+}
+
+fn require_autoregression(process: &Process) -> Result<()> {
+    process.require_stationary(SUBJECT)?;
+    if process.ma.nonzero().next().is_some() {
+        return Err(Error::argument(
+            "new_causality is defined for autoregressions, and this model has MA terms; fit a VAR",
+        ));
+    }
+    Ok(())
+}
