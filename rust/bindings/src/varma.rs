@@ -1,6 +1,204 @@
-//! varma
+//! Vector ARMA models.
 
+use lagwise_core::varma::{Form, Problem, Tables, Unit};
 use pyo3::prelude::*;
 
+use crate::arrays::{self, Input};
+
+/// `(k, exog, orders, period, echelon, conditional, mask)`.
+pub type FormParts<'py> = (usize, usize, [usize; 4], usize, bool, bool, Input<'py, bool>);
+
+/// `(y, exog)`.
+pub type TableParts<'py> = (Input<'py>, Option<Input<'py>>);
+
+/// `(form, tables, units, point)`: a fit, as Python holds it.
+pub type StateParts<'py> = (FormParts<'py>, TableParts<'py>, Input<'py>, Input<'py>);
+
+/// A fit's state, borrowed from Python's arrays.
+pub struct State<'a> {
+    form: Form,
+    tables: Tables<'a>,
+    units: Vec<Unit>,
+    pub point: &'a [f64],
+}
+
+impl<'a> State<'a> {
+    pub fn new((form_parts, table_parts, units, point): &'a StateParts) -> PyResult<Self> {
+        let units =
+            arrays::values(units)?.as_chunks().0.iter().map(|&[centre, scale]| Unit { centre, scale });
+        let (form, tables) = (form(form_parts)?, tables(table_parts)?);
+        Ok(Self { form, tables, units: units.collect(), point: arrays::values(point)? })
+    }
+
+    /// This copies the data, so call it with the GIL released.
+    pub fn problem(&self) -> lagwise_core::Result<Problem> {
+        Problem::in_units(self.form.clone(), self.tables, self.units.clone())
+    }
+}
+
+fn form(parts: &FormParts) -> PyResult<Form> {
+    let &(k, exog, orders, period, echelon, conditional, ref mask) = parts;
+    Ok(Form { k, exog, orders, period, echelon, conditional, mask: arrays::values(mask)?.to_vec() })
+}
+
+fn tables<'a>((y, exog): &'a TableParts) -> PyResult<Tables<'a>> {
+    Ok(Tables { y: arrays::rows(y)?, exog: exog.as_ref().map(arrays::rows).transpose()? })
+}
+
 #[pymodule(submodule)]
-pub mod varma {}
+pub mod varma {
+    use lagwise_core::varma::{self, Estimates, Problem, Uncertainty};
+    use pyo3::prelude::*;
+
+    use super::{FormParts, State, StateParts, TableParts};
+    use crate::arrays::{self, Input, Output, Parts, Request};
+    use crate::call::{Names, Reporter, run, run_on, run_reporting};
+
+    /// `(units, point, coefficients, process, converged, identified, on_circle)`, then `loglik` and `nobs`.
+    type Fit<'py> =
+        ((Output<'py>, Output<'py>, Output<'py>, Parts<Output<'py>>, bool, bool, (bool, bool)), f64, usize);
+
+    /// `(p, q, loglik, bic)`.
+    type Candidate = (usize, usize, f64, f64);
+
+    fn from_fit<'py>(py: Python<'py>, problem: &Problem, estimates: Estimates) -> Fit<'py> {
+        let Estimates { point, coefficients, process, loglik, converged, identified, on_circle } = estimates;
+        let units = problem.units.iter().flat_map(|unit| [unit.centre, unit.scale]).collect();
+        let (units, point) = (arrays::array(py, units, &[problem.units.len(), 2]), arrays::vector(py, point));
+        let (coefficients, process) =
+            (arrays::from_matrix(py, coefficients), arrays::from_process(py, process));
+        ((units, point, coefficients, process, converged, identified, on_circle), loglik, problem.nobs())
+    }
+
+    #[pyfunction]
+    fn fit<'py>(
+        form: FormParts,
+        tables: TableParts,
+        names: Names<'_, 'py>,
+        reporter: Reporter,
+    ) -> PyResult<Fit<'py>> {
+        let (form, tables) = (super::form(&form)?, super::tables(&tables)?);
+        let (estimates, problem) = run_reporting(names, reporter, || {
+            let problem = Problem::new(form, tables)?;
+            Ok((problem.estimates(varma::maximize(&problem)?)?, problem))
+        })?;
+        Ok(from_fit(names.py(), &problem, estimates))
+    }
+
+    /// The best fit, and every candidate from the best on.
+    #[pyfunction]
+    fn choose_order<'py>(
+        tables: TableParts,
+        has_constant: bool,
+        max_order: (usize, usize),
+        names: Names<'_, 'py>,
+        reporter: Reporter,
+    ) -> PyResult<(Fit<'py>, Vec<Candidate>)> {
+        let tables = super::tables(&tables)?;
+        let (estimates, problem, candidates) = run_reporting(names, reporter, || {
+            let (problem, candidates) = varma::choose_order(tables, has_constant, max_order)?;
+            Ok((problem.estimates(candidates[0].peak.clone())?, problem, candidates))
+        })?;
+        let rows = candidates.iter().map(|entry| (entry.order.0, entry.order.1, entry.loglik, entry.bic));
+        Ok((from_fit(names.py(), &problem, estimates), rows.collect()))
+    }
+
+    /// The smaller fit, and its mask.
+    #[pyfunction]
+    fn refine<'py>(
+        py: Python<'py>,
+        state: StateParts,
+        threshold: f64,
+    ) -> PyResult<(Fit<'py>, Output<'py, bool>)> {
+        let state = State::new(&state)?;
+        let (estimates, problem) = run(py, || {
+            let (problem, peak) = varma::refine(state.problem()?, state.point, threshold)?;
+            Ok((problem.estimates(peak)?, problem))
+        })?;
+        let (fit, shape) = (from_fit(py, &problem, estimates), [problem.form.k, problem.form.terms()]);
+        Ok((fit, arrays::array(py, problem.form.mask, &shape)))
+    }
+
+    /// The log-likelihood, and the number of rows that it covers.
+    #[pyfunction]
+    fn loglik(state: StateParts, names: Names) -> PyResult<(f64, usize)> {
+        let state = State::new(&state)?;
+        run_on(names, || {
+            state.problem().and_then(|problem| Ok((problem.loglik(state.point)?, problem.nobs())))
+        })
+    }
+
+    /// The one-step errors, and the same rescaled to the noise's covariance.
+    #[pyfunction]
+    fn errors<'py>(py: Python<'py>, state: StateParts) -> PyResult<(Output<'py>, Output<'py>)> {
+        let state = State::new(&state)?;
+        let errors = run(py, || state.problem()?.errors(state.point))?;
+        let shape = [state.tables.y.n(), state.form.k];
+        Ok([errors.raw, errors.rescaled].map(|values| arrays::array(py, values, &shape)).into())
+    }
+
+    /// Independent errors of the point and of the coefficients, as rows; the standard errors of the
+    /// process's lags; and whether they come from the observed information.
+    #[pyfunction]
+    fn uncertainty<'py>(
+        py: Python<'py>,
+        state: StateParts,
+        reporter: Reporter,
+    ) -> PyResult<(Output<'py>, Output<'py>, Output<'py>, bool)> {
+        let (state, unnamed) = (State::new(&state)?, py.None().into_bound(py));
+        let (coefficients, lags, Uncertainty { axes, observed }) = run_reporting(&unnamed, reporter, || {
+            let problem = state.problem()?;
+            let found = Uncertainty::at(&problem, state.point)?;
+            Ok((found.of_coefficients(&problem, state.point), found.of_lags(&problem, state.point), found))
+        })?;
+        let (axes, coefficients) = (arrays::from_matrix(py, axes), arrays::from_matrix(py, coefficients));
+        Ok((axes, coefficients, arrays::stack(py, lags, state.form.k), observed))
+    }
+
+    /// Means and standard errors. `axes`, the errors of the point, add the estimates' uncertainty.
+    #[pyfunction]
+    fn forecast<'py>(
+        py: Python<'py>,
+        state: StateParts,
+        steps: usize,
+        exog: Option<Input>,
+        axes: Option<Input>,
+    ) -> PyResult<(Output<'py>, Output<'py>)> {
+        let (state, exog) = (State::new(&state)?, exog.as_ref().map(arrays::rows).transpose()?);
+        let axes = axes.as_ref().map(arrays::matrix).transpose()?;
+        let (mean, stderr) = run(py, || match axes {
+            Some(axes) => varma::uncertain_forecast(&state.problem()?, state.point, &axes, steps, exog),
+            None => state.problem()?.forecast(state.point, steps, exog),
+        })?;
+        Ok([mean, stderr].map(|values| arrays::array(py, values, &[steps, state.form.k])).into())
+    }
+
+    /// `plan` is `(steps, paths, seed)`.
+    #[pyfunction]
+    fn simulate<'py>(
+        py: Python<'py>,
+        state: StateParts,
+        plan: (usize, usize, u64),
+        exog: Option<Input>,
+    ) -> PyResult<Output<'py>> {
+        let (state, exog) = (State::new(&state)?, exog.as_ref().map(arrays::rows).transpose()?);
+        let values = run(py, || state.problem()?.simulate(state.point, plan, exog))?;
+        Ok(arrays::array(py, values, &[plan.1, plan.0, state.form.k]))
+    }
+
+    /// Lower and upper bands. `plan` is `(draws, level, seed)`.
+    #[pyfunction]
+    fn bootstrap<'py>(
+        py: Python<'py>,
+        state: StateParts,
+        request: Request,
+        plan: (usize, f64, u64),
+        reporter: Reporter,
+    ) -> PyResult<(Output<'py>, Output<'py>)> {
+        let (state, response) = (State::new(&state)?, arrays::response(request)?);
+        let bands = run_reporting(py.None().bind(py), reporter, || {
+            varma::bootstrap(&state.problem()?, state.point, response, plan)
+        })?;
+        Ok([bands.lower, bands.upper].map(|values| arrays::stack(py, values, state.form.k)).into())
+    }
+}

@@ -1,1 +1,33 @@
-//! varma
+//! Vector ARMA models, as maps from free parameters to the [`likelihood`](crate::likelihood) engine:
+//!
+//! `ar(B) seasonal_ar(B^s) y[t] = constant + effects x[t] + ma(B) seasonal_ma(B^s) e[t]`.
+//!
+//! A [`Form`] says which coefficients are free, and a [`Problem`] joins it to standardised data. A
+//! *point* is a flat vector of a problem's parameters, in those standard units. A [`Surface`] gives the
+//! likelihood and its gradient at a point, and the problem turns one into a process or a forecast.
+
+mod auto;
+mod bootstrap;
+mod form;
+mod information;
+mod parameters;
+mod peaks;
+mod problem;
+mod refine;
+mod region;
+mod results;
+mod search;
+mod start;
+mod surface;
+mod uncertainty;
+
+pub use auto::{Candidate, choose_order};
+pub use bootstrap::bootstrap;
+pub use form::Form;
+pub use peaks::maximize;
+pub use problem::{Problem, Tables, Unit};
+pub use refine::refine;
+pub use results::Estimates;
+pub use search::Peak;
+pub use surface::Surface;
+pub use uncertainty::{Uncertainty, uncertain_forecast};

@@ -1,0 +1,69 @@
+//! Order selection by BIC.
+//!
+//! Orders are tried by rising `p + q`, each with one rough climb, until two totals in a row bring nothing
+//! better. Those that come near the best then get the full search.
+
+use super::peaks::{first_peak, highest_peak};
+use super::search::{Effort, climb};
+use super::{Form, Peak, Problem, Tables};
+use crate::Result;
+use crate::criteria::Criterion;
+use crate::exec::{self, Progress};
+
+/// The full search seldom raises a log-likelihood by more than this much for each series.
+const LIKELY_GAIN: f64 = 2.5;
+
+#[derive(Debug, Clone)]
+pub struct Candidate {
+    pub order: (usize, usize),
+    pub peak: Peak,
+    pub loglik: f64,
+    pub bic: f64,
+}
+
+/// Every candidate tried, lowest BIC first, and the problem of that first one.
+pub fn choose_order(
+    tables: Tables,
+    has_constant: bool,
+    (max_p, max_q): (usize, usize),
+) -> Result<(Problem, Vec<Candidate>)> {
+    let form = |order| Form::full(tables.y.k(), tables.exog.map_or(0, |exog| exog.k()), order, has_constant);
+    let noise = Problem::new(form((0, 0)), tables)?;
+    let problem = |order| Problem::in_units(form(order), tables, noise.units.clone());
+    // Two rows for each coefficient of an equation keep the noise covariance from collapsing.
+    let fewest = noise.counts().into_iter().min().unwrap_or(0);
+    let fits = |&order: &(usize, usize)| order == (0, 0) || 2 * form(order).terms() + tables.y.k() <= fewest;
+    let (most, flops) = ((max_p + max_q).min(fewest), 100 * noise.flops());
+    let progress = Progress::start(most + 1);
+    let mut candidates: Vec<Candidate> = Vec::new();
+    for total in 0..=most {
+        let orders = (total.saturating_sub(max_q)..=total.min(max_p)).map(|p| (p, total - p));
+        candidates.extend(exec::map(orders.filter(fits).collect::<Vec<_>>().into_iter(), flops, |order| {
+            let problem = problem(order)?;
+            Ok(candidate(&problem, first_peak(&problem, Effort::ROUGH)?))
+        })?);
+        progress.advance(1);
+        candidates.sort_by(|a, b| a.bic.total_cmp(&b.bic));
+        if total >= candidates[0].order.0 + candidates[0].order.1 + 2 {
+            break;
+        }
+    }
+    let mut best = f64::INFINITY;
+    for entry in &mut candidates {
+        if entry.bic <= best + 2.0 * LIKELY_GAIN * tables.y.k() as f64 {
+            let problem = problem(entry.order)?;
+            let peak =
+                climb(&problem, &entry.peak.point, Effort::FULL)?.unwrap_or_else(|| entry.peak.clone());
+            *entry = candidate(&problem, highest_peak(&problem, peak)?);
+            best = best.min(entry.bic);
+        }
+    }
+    candidates.sort_by(|a, b| a.bic.total_cmp(&b.bic));
+    Ok((problem(candidates[0].order)?, candidates))
+}
+
+fn candidate(problem: &Problem, peak: Peak) -> Candidate {
+    let (form, loglik) = (&problem.form, problem.in_data_units(peak.loglik));
+    let bic = Criterion::Bic.of(loglik, form.npar(), problem.nobs());
+    Candidate { order: (form.orders[0], form.orders[1]), peak, loglik, bic }
+}

@@ -1,0 +1,254 @@
+//! The expected information, which shapes the search and shows whether the model is identified.
+//!
+//! A coefficient of equation `i` on the regressor `z` moves the errors by column `i` of `ma(B)^-1` times
+//! `z`. With `pi` the weights of that filter, the information is a sum of Kronecker products,
+//!
+//! `n sum_h (sum_a pi[a]' noise_cov^-1 pi[a + h]) (x) cov(z[t], z[t - h])`,
+//!
+//! which is one matrix product. The filters are cut short, and the result stays positive semidefinite.
+
+use super::Problem;
+use super::form::Factor;
+use super::parameters::{Parameters, lower_triangle};
+use crate::Result;
+use crate::distributions::chi2_tail;
+use crate::likelihood::{Model, Polynomial};
+use crate::linalg::vector::{add_scaled, dot};
+use crate::linalg::{self, Matrix, View, multiply_add};
+
+/// The information is never less than this many rows of white noise would give, so that a step along a
+/// ridge of the likelihood has a moderate length.
+const RIDGE_ROWS: f64 = 1.0;
+
+/// A guess at the covariance of a point's estimate, or `None` if the point is too extreme for one.
+pub fn inverse_information(problem: &Problem, point: &[f64]) -> Option<Matrix> {
+    let mut parameters = Parameters::at(problem, point);
+    let (model, n, free) = (parameters.model.clone(), problem.nobs() as f64, problem.cells.len());
+    let root = linalg::cholesky(model.noise_cov.clone())?;
+    let whitener = root.view().invert_lower();
+    let longest = (problem.n() / 3).min(100 * problem.form.period).max(1);
+    let pi = impulses(&Polynomial::identity(model.k()), &model.ma, &root, longest, 1e-3);
+    let pi = stack_whitened(&pi, &whitener);
+    let moments = regressor_moments(problem, &model, &root, pi.rows() / model.k());
+    let mut information = pulled_back(problem, &mut parameters, &pi, &moments, RIDGE_ROWS / n).scaled(n);
+    add_mean_information(problem, &model, &pi, &moments[0], &mut information);
+
+    let mut inverse = Matrix::zeros(problem.size(), problem.size());
+    inverse.block_mut(0..free, 0..free).assign(linalg::cholesky(information)?.factor_inverse().view());
+    let (cov, entries) = (&model.noise_cov, lower_triangle(model.k()).zip(free..));
+    for ((i, j), row) in entries.clone() {
+        for ((g, h), column) in entries.clone() {
+            inverse[(row, column)] = (cov[(i, g)] * cov[(j, h)] + cov[(i, h)] * cov[(j, g)]) / n;
+        }
+    }
+    inverse.values().iter().all(|value| value.is_finite()).then_some(inverse)
+}
+
+/// About the likelihood ratio against the nearest model in which AR and MA factors cancel.
+///
+/// They cancel when some combination of the MA side's regressors is also one of the AR side's. This is
+/// `-n log r^2`, for the largest canonical correlation `r` between the two sides.
+pub fn separation(problem: &Problem, point: &[f64]) -> Result<f64> {
+    let form = &problem.form;
+    let sides = [Factor::Ma, Factor::SeasonalMa].map(|factor| form.columns(factor));
+    let (ma, ar): (Vec<usize>, Vec<usize>) = (0..problem.cells.len())
+        .filter(|&at| (form.lead_columns().start..form.terms()).contains(&problem.cells[at].1))
+        .partition(|&at| sides.iter().any(|columns| columns.contains(&problem.cells[at].1)));
+    if ar.is_empty() || ma.is_empty() {
+        return Ok(f64::INFINITY);
+    }
+    let mut parameters = Parameters::at(problem, point);
+    let Some(root) = linalg::cholesky(parameters.model.noise_cov.clone()) else { return Ok(0.0) };
+    let moments = regressor_moments(problem, &parameters.model, &root, 1);
+    let products = pulled_back(problem, &mut parameters, &root.view().invert_lower(), &moments, 0.0);
+    let [Some(ar_root), Some(ma_root)] = [&ar, &ma].map(|side| linalg::cholesky(products.select(side, side)))
+    else {
+        return Ok(0.0);
+    };
+    let mut correlations = products.select(&ar, &ma);
+    ar_root.view().solve_lower(correlations.view_mut());
+    ma_root.view().solve_lower(correlations.view_mut().t());
+    let squares = linalg::symmetric_eigen(&correlations.t().gram())?.0;
+    Ok(-(problem.nobs() as f64) * squares[squares.len() - 1].clamp(f64::MIN_POSITIVE, 1.0).ln())
+}
+
+/// Whether the data rejects, at 1%, that a factor cancels. Such a factor takes `k + 1` coefficients with it.
+pub fn is_identified(problem: &Problem, separation: f64) -> bool {
+    separation.is_infinite() || chi2_tail(separation, (problem.form.k + 1) as f64) < 0.01
+}
+
+/// Row `j` is the response of `denominator^-1 numerator` to column `j` of `impact`, as a series.
+///
+/// It ends where less than `tail` of its sum of squares is left, or `longest` rows past the last lag.
+fn impulses(
+    numerator: &Polynomial,
+    denominator: &Polynomial,
+    impact: &Matrix,
+    longest: usize,
+    tail: f64,
+) -> Matrix {
+    let (k, reach) = (impact.rows(), numerator.degree().max(denominator.degree()));
+    let (mut rows, most, shocks) = (16 + 4 * reach, longest + reach, impact.t().to_matrix());
+    loop {
+        rows = rows.min(most);
+        let (mut responses, mut series, mut squares) =
+            (Matrix::zeros(k, rows * k), Vec::new(), vec![0.0; rows]);
+        for j in 0..k {
+            numerator.multiply(shocks.row(j), &mut series, rows * k);
+            denominator.divide(&mut series);
+            responses.row_mut(j).copy_from_slice(&series);
+            for (sum, row) in squares.iter_mut().zip(series.chunks_exact(k)) {
+                *sum += row.iter().map(|value| value * value).sum::<f64>();
+            }
+        }
+        let (mut left, mut kept) = (tail * squares.iter().sum::<f64>(), rows);
+        while kept > 1 && squares[kept - 1] <= left {
+            (left, kept) = (left - squares[kept - 1], kept - 1);
+        }
+        if rows == most || kept + reach + rows / 8 <= rows {
+            return responses.into_leading(k, kept * k);
+        }
+        rows *= 3;
+    }
+}
+
+/// The blocks `whitener pi[a]`, one below the other, from the responses `pi[a] whitener^-1`.
+fn stack_whitened(responses: &Matrix, whitener: &Matrix) -> Matrix {
+    let k = whitener.rows();
+    let whitened = View::new(responses.values(), responses.cols(), k).times(whitener.t());
+    View::new(whitened.values(), k, responses.cols()).t().times(whitener.view())
+}
+
+/// `cov(u[t], u[t - h])` for `u = (y, -e, -inputs)`, at every lag that `filter_rows` of `pi` can reach.
+fn regressor_moments(problem: &Problem, model: &Model, root: &Matrix, filter_rows: usize) -> Vec<Matrix> {
+    let (k, width) = (model.k(), 2 * model.k() + problem.inputs.cols());
+    let psi = impulses(&model.ma, &model.ar, root, problem.n().min(500 * problem.form.period), 1e-7);
+    // Row `t * k + j` holds what shock `j` does to `u` after `t` steps.
+    let from_noise = Matrix::from_fn(psi.cols(), 2 * k, |row, i| match i.checked_sub(k) {
+        None => psi[(row % k, row - row % k + i)],
+        Some(i) => {
+            if row < k {
+                -root[(i, row)]
+            } else {
+                0.0
+            }
+        }
+    });
+    let from_inputs = (width > 2 * k).then(|| {
+        let mut driven = problem.inputs.view().times(model.effects.t());
+        model.ar.divide(driven.values_mut());
+        let (no_noise, inputs) = (Matrix::zeros(problem.n(), k), problem.inputs.clone().scaled(-1.0));
+        Matrix::side_by_side(&[driven.view(), no_noise.view(), inputs.view()])
+    });
+    let at_lag = |lag: usize| {
+        let mut sum = Matrix::zeros(width, width);
+        add_lagged_product(&mut sum, 1.0, &from_noise, lag * k);
+        if let Some(rows) = &from_inputs {
+            add_lagged_product(&mut sum, 1.0 / problem.n() as f64, rows, lag);
+        }
+        sum
+    };
+    (0..filter_rows + model.ar.degree().max(model.ma.degree())).map(at_lag).collect()
+}
+
+/// `sum += weight * sum_t rows[t + shift] rows[t]'`, in the upper-left corner.
+fn add_lagged_product(sum: &mut Matrix, weight: f64, rows: &Matrix, shift: usize) {
+    let (count, columns) = (rows.rows(), 0..rows.cols());
+    if shift < count {
+        let (late, early) =
+            (rows.block(shift..count, columns.clone()), rows.block(0..count - shift, columns.clone()));
+        multiply_add(sum.block_mut(columns.clone(), columns), weight, late.t(), early);
+    }
+}
+
+/// One row's information on the free coefficients, with zeros for the mean.
+fn pulled_back(
+    problem: &Problem,
+    parameters: &mut Parameters,
+    pi: &Matrix,
+    moments: &[Matrix],
+    ridge: f64,
+) -> Matrix {
+    let (mut carrier, mut by_point) = (parameters.model.clone(), vec![0.0; problem.size()]);
+    let (mut information, free) = (model_information(&carrier, pi, moments, ridge), problem.cells.len());
+    carrier.mean.fill(0.0);
+    for _ in 0..2 {
+        let mut transposed = Matrix::zeros(free, information.rows());
+        for row in 0..information.rows() {
+            let slots = [carrier.ar.values_mut(), carrier.ma.values_mut(), carrier.effects.values_mut()];
+            slots.into_iter().flatten().zip(information.row(row)).for_each(|(slot, value)| *slot = *value);
+            parameters.pull_back(&carrier, &mut by_point);
+            (0..free).for_each(|at| transposed[(at, row)] = by_point[at]);
+        }
+        information = transposed;
+    }
+    information
+}
+
+/// One row's information on the model's AR terms, MA terms and effects, in their own order.
+fn model_information(model: &Model, pi: &Matrix, moments: &[Matrix], ridge: f64) -> Matrix {
+    let (k, lags) = (model.k(), pi.rows() / model.k());
+    // Each regressor is a lag of an entry of `u`, and each coefficient pairs an equation with one.
+    let (mut regressors, mut coefficients) = (Vec::new(), Vec::new());
+    let ar = model.ar.lags().iter().map(|&lag| (lag, 0..k));
+    let ma = model.ma.lags().iter().map(|&lag| (lag, k..2 * k));
+    for (lag, entries) in ar.chain(ma).chain([(0, 2 * k..2 * k + model.effects.cols())]) {
+        let group = regressors.len()..regressors.len() + entries.len();
+        coefficients.extend((0..k).flat_map(|i| group.clone().map(move |regressor| (i, regressor))));
+        regressors.extend(entries.map(|entry| (lag, entry)));
+    }
+    let count = regressors.len();
+    let (mut filters, mut products) = (Matrix::zeros(lags, k * k), Matrix::zeros(lags, count * count));
+    for h in 0..lags {
+        let mut filter = Matrix::zeros(k, k);
+        add_lagged_product(&mut filter, if h == 0 { 0.5 } else { 1.0 }, pi, h * k);
+        filters.row_mut(h).copy_from_slice(filter.values());
+        for (row, &(lag, entry)) in products.row_mut(h).chunks_mut(count.max(1)).zip(&regressors) {
+            for (product, &(other_lag, other)) in row.iter_mut().zip(&regressors) {
+                *product = match (h + other_lag).checked_sub(lag) {
+                    Some(gap) => moments[gap][(entry, other)],
+                    None => moments[lag - h - other_lag][(other, entry)],
+                };
+            }
+        }
+    }
+    let (half, precision) = (filters.t().times(products.view()), pi.block(0..k, 0..k).t().gram());
+    Matrix::from_fn(coefficients.len(), coefficients.len(), |row, column| {
+        let ((i, a), (j, b)) = (coefficients[row], coefficients[column]);
+        let ((lag, entry), (other_lag, other)) = (regressors[a], regressors[b]);
+        let same_block = lag > 0 && lag == other_lag && entry / k == other / k;
+        let floor =
+            if same_block { precision[(i, j)] * model.noise_cov[(entry % k, other % k)] } else { 0.0 };
+        half[(j * k + i, a * count + b)] + half[(i * k + j, b * count + a)] + ridge * floor
+    })
+}
+
+/// The mean moves every error by `ma(1)^-1 ar(1)`, and the first row alone fixes it to within the series' spread.
+fn add_mean_information(
+    problem: &Problem,
+    model: &Model,
+    pi: &Matrix,
+    moments: &Matrix,
+    information: &mut Matrix,
+) {
+    let k = model.k();
+    let mut total = Matrix::zeros(k, k);
+    pi.values().chunks(k * k).for_each(|block| add_scaled(total.values_mut(), 1.0, block));
+    let moved = total.times(&at_one(&model.ar)).t().to_matrix();
+    let spread = linalg::cholesky(moments.block(0..k, 0..k).to_matrix());
+    let first_row = spread.map_or_else(|| Matrix::identity(k), |root| root.factor_inverse());
+    let means = || problem.cells.iter().enumerate().filter(|(_, cell)| cell.1 == 0);
+    for (row, &(i, _)) in means() {
+        for (column, &(j, _)) in means() {
+            information[(row, column)] =
+                problem.n() as f64 * dot(moved.row(i), moved.row(j)) + first_row[(i, j)];
+        }
+    }
+}
+
+/// The sum of a polynomial's terms.
+pub fn at_one(polynomial: &Polynomial) -> Matrix {
+    let mut sum = Matrix::identity(polynomial.k());
+    polynomial.terms().for_each(|(_, block)| add_scaled(sum.values_mut(), 1.0, block));
+    sum
+}

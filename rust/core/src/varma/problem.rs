@@ -1,0 +1,223 @@
+//! A form together with its data, in standard units.
+//!
+//! The regressors' values before the sample are unknown, and their effect lingers in the first rows.
+//! The exact likelihood gives each of those rows a free shift, an input that is 1 in that row alone.
+
+use super::Form;
+use crate::likelihood::{Sample, Start};
+use crate::linalg::Matrix;
+use crate::moments::{Design, Precision, Term, summarize};
+use crate::rows::Rows;
+use crate::{Error, Result, limits};
+
+/// The series and their regressors, row for row.
+#[derive(Debug, Clone, Copy)]
+pub struct Tables<'a> {
+    pub y: Rows<'a>,
+    pub exog: Option<Rows<'a>>,
+}
+
+/// A column's standard unit: `value = centre + scale * standard`.
+#[derive(Debug, Clone, Copy)]
+pub struct Unit {
+    pub centre: f64,
+    pub scale: f64,
+}
+
+#[derive(Debug, Clone)]
+pub struct Problem {
+    pub form: Form,
+    /// Of the series, and then of the regressors.
+    pub units: Vec<Unit>,
+    /// The leading rows that were left out as missing.
+    pub(super) skipped: usize,
+    pub(super) sample: Sample,
+    /// The regressors, and then the shifts' indicators.
+    pub(super) inputs: Matrix,
+    /// The positions of the missing values in the sample.
+    pub(super) gaps: Vec<usize>,
+    /// The `(equation, column)` of each coefficient in a point. The shifts' columns follow the form's.
+    pub(super) cells: Vec<(usize, usize)>,
+    /// Whether the regressors stop short of the last row, which is then missing.
+    pub(super) exog_ends_early: bool,
+}
+
+impl Problem {
+    /// Checks that the data can support the form, and finds its units.
+    pub fn new(form: Form, tables: Tables) -> Result<Self> {
+        let mut units = find_units(tables.y, form.has_constant())?;
+        if let Some(exog) = tables.exog {
+            let of_exog = find_units(exog, form.has_constant());
+            units.extend(of_exog.map_err(|error| error.map_column(|j| form.k + j))?);
+        }
+        let problem = Self::in_units(form, tables, units)?;
+        problem.check_length()?;
+        check_rank(tables, problem.form.has_constant())?;
+        Ok(problem)
+    }
+
+    /// The problem in the units of an earlier one, so that a point means the same in both.
+    pub fn in_units(form: Form, tables: Tables, units: Vec<Unit>) -> Result<Self> {
+        let (k, (ar_degree, ma_degree)) = (form.k, form.degrees());
+        limits::check_dimension("the model", form.mask.len() + k * (k + 1) / 2)?;
+        limits::check_dimension("the model's state", k.saturating_mul(ar_degree.max(ma_degree + 1)))?;
+        let (skipped, exog_ends_early) = usable_rows(tables)?;
+        let n = tables.y.n() - skipped;
+        let series = standardized(tables.y.slice(skipped..skipped + n), &units[..k]);
+        let shifts = if form.exog > 0 && !form.conditional { ar_degree.min(n) } else { 0 };
+        limits::array_size("the regressors", &[n, form.exog + shifts])?;
+        let mut inputs = Matrix::from_fn(n, form.exog + shifts, |t, j| f64::from(j == form.exog + t));
+        if let Some(exog) = tables.exog {
+            let values = standardized(exog.slice(skipped..skipped + n), &units[k..]);
+            for (t, row) in values.chunks(form.exog).enumerate().filter(|(_, row)| is_complete(row)) {
+                inputs.row_mut(t)[..form.exog].copy_from_slice(row);
+            }
+        }
+        let gaps = match is_complete(&series) {
+            true => Vec::new(),
+            false => (0..series.len()).filter(|&at| series[at].is_nan()).collect(),
+        };
+        let terms = form.terms();
+        let is_free = |&(i, column): &(usize, usize)| match column.checked_sub(terms) {
+            None => form.is_free(i, column),
+            Some(row) => !series[row * k + i].is_nan(),
+        };
+        let all = (0..k).flat_map(|i| (0..terms + shifts).map(move |column| (i, column)));
+        let (cells, sample) = (all.filter(is_free).collect(), sample_of(&series, k, &inputs)?);
+        Ok(Self { form, units, skipped, sample, inputs, gaps, cells, exog_ends_early })
+    }
+
+    /// The same problem for another standardised series, which is given the same gaps.
+    pub(super) fn with_series(&self, mut series: Vec<f64>) -> Result<Self> {
+        self.gaps.iter().for_each(|&gap| series[gap] = f64::NAN);
+        Ok(Self { sample: sample_of(&series, self.form.k, &self.inputs)?, ..self.clone() })
+    }
+
+    /// The length of a point: the free coefficients, then the noise covariance's lower triangle by rows.
+    pub fn size(&self) -> usize {
+        self.cells.len() + self.form.k * (self.form.k + 1) / 2
+    }
+
+    pub(super) fn n(&self) -> usize {
+        self.sample.n()
+    }
+
+    /// The first rows, whose errors the likelihood leaves out.
+    pub fn unscored(&self) -> usize {
+        let (ar_degree, ma_degree) = self.form.degrees();
+        if self.form.conditional { ar_degree.max(ma_degree) } else { 0 }
+    }
+
+    pub(super) fn start(&self) -> Start {
+        let held = if self.form.exog > 0 { self.form.degrees().0 } else { 0 };
+        if self.form.conditional {
+            Start::Zero { held, unscored: self.unscored() }
+        } else {
+            Start::Stationary
+        }
+    }
+
+    /// How many values of each series the likelihood covers.
+    pub(super) fn counts(&self) -> Vec<usize> {
+        let (k, first) = (self.form.k, self.unscored());
+        let mut counts = vec![self.n().saturating_sub(first); k];
+        self.gaps.iter().filter(|&gap| gap / k >= first).for_each(|gap| counts[gap % k] -= 1);
+        counts
+    }
+
+    /// How many rows the likelihood covers, in whole or in part.
+    pub fn nobs(&self) -> usize {
+        let (k, first) = (self.form.k, self.unscored());
+        let rows = self.gaps.chunk_by(|a, b| a / k == b / k);
+        self.n().saturating_sub(first) - rows.filter(|row| row.len() == k && row[0] / k >= first).count()
+    }
+
+    /// The rough cost of one likelihood with its gradient.
+    pub(super) fn flops(&self) -> usize {
+        400_000 + 40 * self.n() * (self.form.mask.len() + 10)
+    }
+
+    /// With fewer values than this, some combination of the series can be fitted exactly.
+    pub(super) fn check_length(&self) -> Result<()> {
+        let (k, (ar_degree, ma_degree)) = (self.form.k, self.form.degrees());
+        for (i, count) in self.counts().into_iter().enumerate() {
+            let terms = self.cells.iter().filter(|cell| cell.0 == i).count();
+            let needed = (terms + k).max(ar_degree.max(ma_degree)) + 1;
+            if count < needed {
+                let remedy = "lower the orders, use fewer series, or bring more data";
+                let problem = format!("has {count} usable values, and this model needs {needed}; {remedy}");
+                return Err(Error::column(i, problem));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn sample_of(series: &[f64], k: usize, inputs: &Matrix) -> Result<Sample> {
+    let mut sample = Sample::new(Rows::new(series, k))?;
+    sample.set_inputs(inputs.clone());
+    Ok(sample)
+}
+
+pub(super) fn is_complete(values: &[f64]) -> bool {
+    !values.iter().fold(false, |any, value| any | value.is_nan())
+}
+
+/// Each column's mean, if there is a constant to absorb it, and its root mean square about that.
+fn find_units(rows: Rows, centred: bool) -> Result<Vec<Unit>> {
+    let summaries = summarize(rows)?;
+    let mut squares = vec![0.0; rows.k()];
+    for row in rows.iter() {
+        for ((sum, value), summary) in squares.iter_mut().zip(row).zip(&summaries) {
+            *sum += if value.is_nan() { 0.0 } else { (value - summary.mean).powi(2) };
+        }
+    }
+    let unit = |j: usize| {
+        let summary = summaries[j];
+        summary.check_range(j)?;
+        let deviation = (squares[j] / summary.observed as f64).sqrt();
+        match summary.spread == 0.0 && (centred || summary.mean == 0.0) {
+            true => Err(Error::constant(j)),
+            false if centred => Ok(Unit { centre: summary.mean, scale: deviation }),
+            false => Ok(Unit { centre: 0.0, scale: deviation.hypot(summary.mean) }),
+        }
+    };
+    (0..rows.k()).map(unit).collect()
+}
+
+pub(super) fn standardized(rows: Rows, units: &[Unit]) -> Vec<f64> {
+    let mut values = rows.values().to_vec();
+    for row in values.chunks_exact_mut(rows.k()) {
+        row.iter_mut().zip(units).for_each(|(value, unit)| *value = (*value - unit.centre) / unit.scale);
+    }
+    values
+}
+
+/// The first row with an observed value and all its regressors, and whether the regressors end early.
+fn usable_rows(Tables { y, exog }: Tables) -> Result<(usize, bool)> {
+    let span = y.observed_span();
+    let Some(exog) = exog else { return Ok((span.start, false)) };
+    let first = span.clone().find(|&t| is_complete(exog.row(t))).unwrap_or(span.start);
+    match (first..y.n()).find(|&t| !is_complete(exog.row(t))) {
+        Some(t) if t < span.end => {
+            let column = y.k() + exog.row(t).iter().take_while(|value| !value.is_nan()).count();
+            let reason = "a regressor's effect carries over to later rows, so fill it in";
+            Err(Error::column(column, format!("is missing at row {t}; {reason}")))
+        }
+        late => Ok((first, late.is_some())),
+    }
+}
+
+/// Refuses a column that the others, or the row before, determine. It takes enough complete rows to tell.
+fn check_rank(Tables { y, exog }: Tables, has_constant: bool) -> Result<()> {
+    let outside = exog.map(|_| Term { source: 1, lag: 0 });
+    let own = |lag| Term { source: 0, lag };
+    for terms in [outside.into_iter().chain([own(0)]).collect(), vec![own(1), own(0)]] {
+        let design = Design { sources: [y].into_iter().chain(exog).collect(), terms, trial_starts: &[] };
+        let factor = design.factor(Precision::Full)?;
+        if factor.nobs > factor.size() + 1 {
+            if has_constant { factor } else { factor.without_constant() }.check_rank()?;
+        }
+    }
+    Ok(())
+}

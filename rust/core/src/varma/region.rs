@@ -1,0 +1,95 @@
+//! The region where a polynomial `I + sum c[l] z^l` has no root inside the unit circle, and ways into it.
+//!
+//! A seasonal factor counts as a polynomial in `B^s`.
+
+use crate::Result;
+use crate::likelihood::Polynomial;
+use crate::linalg::{self, Matrix, View, multiply_add};
+use crate::process::Lags;
+
+fn recursion(polynomial: &Polynomial) -> Lags {
+    Lags::new(polynomial.k(), polynomial.values().iter().map(|value| -value).collect())
+}
+
+/// One over the smallest root's modulus: below 1 inside the region.
+pub fn radius(polynomial: &Polynomial) -> Result<f64> {
+    Ok(recursion(polynomial).eigenvalues()?.first().map_or(0.0, |value| value.norm()))
+}
+
+/// Whether the radius is above a `limit` of at least 1. Small terms settle that without the roots.
+pub fn exceeds(polynomial: &Polynomial, limit: f64) -> Result<bool> {
+    let k = polynomial.k();
+    let row_sum =
+        |i| polynomial.terms().flat_map(|(_, block)| &block[i * k..][..k]).map(|c| c.abs()).sum::<f64>();
+    Ok((0..k).any(|i| row_sum(i) > 1.0) && radius(polynomial)? > limit)
+}
+
+/// The terms of `polynomial(shrinkage z)`, which has the same zero terms and `shrinkage` times the radius.
+pub fn damped(polynomial: &Polynomial, shrinkage: f64) -> Vec<f64> {
+    let blocks = polynomial.terms().zip(1..);
+    blocks.flat_map(|((_, block), power)| block.iter().map(move |c| c * shrinkage.powi(power))).collect()
+}
+
+/// `log det P` with `P = C P C' + I` for the companion matrix `C`, and its gradient by the terms.
+///
+/// It rises without bound towards the edge of the region, and is `None` outside.
+pub fn barrier(polynomial: &Polynomial) -> Result<Option<(f64, Vec<f64>)>> {
+    let (k, companion) = (polynomial.k(), recursion(polynomial).companion()?);
+    let size = companion.rows();
+    let Some(spread) = linalg::lyapunov(&companion, Matrix::identity(size))? else { return Ok(None) };
+    let Some(root) = linalg::cholesky(spread.clone()) else { return Ok(None) };
+    let Some(adjoint) = linalg::lyapunov(&companion.t().to_matrix(), root.factor_inverse())? else {
+        return Ok(None);
+    };
+    let by_terms = adjoint.block(0..k, 0..size).times(companion.times(&spread).view()).scaled(-2.0);
+    Ok(Some((root.factor_log_det(), Lags::from_wide(by_terms.view()).into_vec())))
+}
+
+/// The terms and the noise covariance of the invertible moving average with the same autocovariances.
+///
+/// In blocks of `q` rows it is an MA(1), whose innovation covariance is the largest solution of
+/// `X = Q - A X^-1 A'`. Each step of cyclic reduction doubles the length of the past that `X` is given.
+pub fn invertible_twin(ma: &Polynomial, noise_cov: &Matrix) -> Option<(Vec<f64>, Matrix)> {
+    let (k, q, gamma) = (ma.k(), ma.lags().len(), autocovariances(ma, noise_cov));
+    let toeplitz = |offset: usize| {
+        Matrix::from_fn(k * q, k * q, |i, j| match (offset + i / k).checked_sub(j / k) {
+            Some(lag) => gamma.get(lag).map_or(0.0, |block| block[(i % k, j % k)]),
+            None => gamma[j / k - i / k][(j % k, i % k)],
+        })
+    };
+    let (mut within, mut across) = (toeplitz(0), toeplitz(q));
+    let mut innovation = within.clone();
+    for _ in 0..40 {
+        let Some(root) = linalg::cholesky(within.clone()) else { break };
+        let (mut forward, mut backward) = (across.t().to_matrix(), across);
+        root.view().solve_lower(forward.view_mut());
+        root.view().solve_lower(backward.view_mut());
+        let explained = forward.t().gram();
+        innovation.add_scaled(-1.0, &explained);
+        within.add_scaled(-1.0, &explained);
+        within.add_scaled(-1.0, &backward.t().gram());
+        across = forward.t().times(backward.view());
+        if explained.diagonal().zip(innovation.diagonal()).all(|(change, left)| change <= 1e-15 * left) {
+            break;
+        }
+    }
+    // Block `l` of the first column of `X` is `c[l] noise_cov`, and so is the last autocovariance.
+    let noise_cov = innovation.block(0..k, 0..k).to_matrix();
+    let precision = linalg::cholesky(noise_cov.clone())?.factor_inverse();
+    let products = (1..q).map(|lag| innovation.block(lag * k..(lag + 1) * k, 0..k)).chain([gamma[q].view()]);
+    Some((products.flat_map(|product| product.times(precision.view()).into_vec()).collect(), noise_cov))
+}
+
+fn autocovariances(ma: &Polynomial, noise_cov: &Matrix) -> Vec<Matrix> {
+    let (k, identity) = (ma.k(), Matrix::identity(ma.k()));
+    let later = ma.terms().map(|(_, block)| View::new(block, k, k));
+    let terms: Vec<View> = [identity.view()].into_iter().chain(later).collect();
+    let at_lag = |lag: usize| {
+        let mut sum = Matrix::zeros(k, k);
+        for (late, early) in terms[lag..].iter().zip(&terms) {
+            multiply_add(sum.view_mut(), 1.0, late.times(noise_cov.view()).view(), early.t());
+        }
+        sum
+    };
+    (0..terms.len()).map(at_lag).collect()
+}

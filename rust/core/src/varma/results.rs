@@ -1,0 +1,160 @@
+//! What a point means in the data's units: coefficients, a process, errors and forecasts.
+
+use super::form::Factor;
+use super::information::{at_one, is_identified, separation};
+use super::parameters::Parameters;
+use super::problem::standardized;
+use super::{Peak, Problem, Surface, region};
+use crate::likelihood::{self, Errors, Model, Nuisance, Outlook};
+use crate::linalg::Matrix;
+use crate::linalg::vector::dot;
+use crate::process::{Lags, Process};
+use crate::rows::Rows;
+use crate::{Error, Result};
+
+/// What a fit reports at once.
+#[derive(Debug, Clone)]
+pub struct Estimates {
+    pub point: Vec<f64>,
+    pub coefficients: Matrix,
+    pub process: Process,
+    pub loglik: f64,
+    pub converged: bool,
+    /// False if the data cannot rule out that AR and MA factors cancel.
+    pub identified: bool,
+    /// Whether the AR side, and whether the MA side, has a root on the unit circle.
+    pub on_circle: (bool, bool),
+}
+
+impl Problem {
+    pub fn estimates(&self, Peak { point, loglik, converged }: Peak) -> Result<Estimates> {
+        let factors = Parameters::at(self, &point).factors;
+        let near = 1.0 - 0.1 / self.n() as f64;
+        let on_circle = |factor: Factor| Ok::<_, Error>(region::radius(&factors[factor as usize])? > near);
+        Ok(Estimates {
+            coefficients: self.coefficients(&point),
+            process: self.process(&point),
+            loglik: self.in_data_units(loglik),
+            converged,
+            identified: is_identified(self, separation(self, &point)?),
+            on_circle: (
+                on_circle(Factor::Ar)? || on_circle(Factor::SeasonalAr)?,
+                on_circle(Factor::Ma)? || on_circle(Factor::SeasonalMa)?,
+            ),
+            point,
+        })
+    }
+
+    /// Turns the log-likelihood of the standardised series into that of the data.
+    pub fn in_data_units(&self, loglik: f64) -> f64 {
+        let terms =
+            self.counts().into_iter().zip(&self.units).map(|(count, unit)| count as f64 * unit.scale.ln());
+        loglik - terms.sum::<f64>()
+    }
+
+    pub fn loglik(&self, point: &[f64]) -> Result<f64> {
+        let evaluation = Surface::new(self, Nuisance::KnownScale).evaluate(point)?;
+        let overflow =
+            || Error::data("the rows are too far from the model to have a likelihood; check their units");
+        Ok(self.in_data_units(evaluation.ok_or_else(overflow)?.loglik))
+    }
+
+    /// The form's table of coefficients.
+    pub fn coefficients(&self, point: &[f64]) -> Matrix {
+        let (form, Parameters { table, model, .. }) = (&self.form, Parameters::at(self, point));
+        let (constant, first_lag) = (self.constant(&model), form.lead_columns().start);
+        Matrix::from_fn(form.k, form.terms(), |i, column| {
+            let cause = match column {
+                0 => return constant[i],
+                _ if column < first_lag => form.k + column - 1,
+                _ => (column - first_lag) % form.k,
+            };
+            table[(i, column)] * self.units[i].scale / self.units[cause].scale
+        })
+    }
+
+    /// The model without its regressors, in reduced form and with the seasonal factors multiplied out.
+    pub fn process(&self, point: &[f64]) -> Process {
+        let (k, model) = (self.form.k, Parameters::at(self, point).model);
+        let scale = |i: usize| self.units[i % k].scale;
+        let rescaled = |lags: Lags| {
+            Lags::new(
+                k,
+                lags.values().iter().enumerate().map(|(at, c)| c * scale(at / k) / scale(at)).collect(),
+            )
+        };
+        Process {
+            ar: rescaled(model.ar.to_ar()),
+            ma: rescaled(model.ma.to_ma()),
+            constant: self.constant(&model),
+            noise_cov: Matrix::from_fn(k, k, |i, j| model.noise_cov[(i, j)] * (scale(i) * scale(j))),
+        }
+    }
+
+    /// `ar(1) mean`, less the regressors' effect at their centres.
+    fn constant(&self, model: &Model) -> Vec<f64> {
+        let (k, total) = (self.form.k, at_one(&model.ar));
+        let mut levels: Vec<f64> = self.units.iter().map(|unit| unit.centre / unit.scale).collect();
+        levels.iter_mut().zip(&model.mean).for_each(|(level, mean)| *level += mean);
+        let constant = |i| dot(total.row(i), &levels[..k]) - dot(model.effects.row(i), &levels[k..]);
+        (0..k).map(|i| self.units[i].scale * constant(i)).collect()
+    }
+
+    /// The one-step errors, with a row for each of the data's.
+    pub fn errors(&self, point: &[f64]) -> Result<Errors> {
+        let k = self.form.k;
+        let Errors { raw, rescaled } = self.standard_unit_errors(point)?;
+        let in_units = |errors: Vec<f64>| {
+            let mut table = vec![f64::NAN; (self.skipped + self.unscored()) * k];
+            let scored = errors[self.unscored() * k..].iter().zip(self.units[..k].iter().cycle());
+            table.extend(scored.map(|(error, unit)| error * unit.scale));
+            table
+        };
+        Ok(Errors { raw: in_units(raw), rescaled: in_units(rescaled) })
+    }
+
+    pub(super) fn standard_unit_errors(&self, point: &[f64]) -> Result<Errors> {
+        likelihood::one_step_errors(&self.sample, &Parameters::at(self, point).model, self.start())
+    }
+
+    /// The means and standard errors of the `steps` rows ahead. `exog` holds the regressors of those rows.
+    pub fn forecast(&self, point: &[f64], steps: usize, exog: Option<Rows>) -> Result<(Vec<f64>, Vec<f64>)> {
+        let Outlook { mean, stderr, .. } = self.outlook(point, steps, exog)?;
+        let stderr = stderr.iter().zip(self.units[..self.form.k].iter().cycle());
+        Ok((self.restored(mean), stderr.map(|(stderr, unit)| stderr * unit.scale).collect()))
+    }
+
+    /// Draws of the rows ahead, `[path][step][series]`.
+    pub fn simulate(
+        &self,
+        point: &[f64],
+        (steps, paths, seed): (usize, usize, u64),
+        exog: Option<Rows>,
+    ) -> Result<Vec<f64>> {
+        Ok(self.restored(self.outlook(point, steps, exog)?.simulate(paths, seed)?))
+    }
+
+    /// In standard units.
+    pub(super) fn outlook(&self, point: &[f64], steps: usize, exog: Option<Rows>) -> Result<Outlook> {
+        let (k, m) = (self.form.k, self.form.exog);
+        if self.exog_ends_early && self.form.degrees().0 > 0 {
+            return Err(Error::data(
+                "the regressors are missing in the data's last rows, and their effect carries over to the \
+                 forecast; fill them in, or drop those rows",
+            ));
+        }
+        let future = exog.map_or(Vec::new(), |exog| standardized(exog, &self.units[k..]));
+        let inputs =
+            Matrix::from_fn(steps, self.inputs.cols(), |t, j| if j < m { future[t * m + j] } else { 0.0 });
+        likelihood::forecast(&self.sample, &Parameters::at(self, point).model, self.start(), &inputs)
+    }
+
+    fn restored(&self, mut rows: Vec<f64>) -> Vec<f64> {
+        for row in rows.chunks_exact_mut(self.form.k) {
+            row.iter_mut()
+                .zip(&self.units)
+                .for_each(|(value, unit)| *value = unit.centre + unit.scale * *value);
+        }
+        rows
+    }
+}

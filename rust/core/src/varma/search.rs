@@ -1,0 +1,177 @@
+//! The climb from one start to the peak above it, among stationary and invertible models.
+//!
+//! The exact likelihood falls away at the edge of stationarity, and it mirrors itself across the MA unit
+//! circle, so the search may cross and is folded back. Where neither holds (a mask, a seasonal product,
+//! the conditional likelihood), a search that leaves the region is taken up again behind a fading barrier.
+
+use super::form::Factor;
+use super::information::inverse_information;
+use super::parameters::Parameters;
+use super::{Problem, Surface, region};
+use crate::Result;
+use crate::likelihood::Nuisance;
+use crate::linalg::Matrix;
+use crate::optimize::{Minimum, Objective, Options, minimize};
+
+/// The barrier's weights in turn. The last is what each root on the circle costs in log-likelihood.
+const BARRIER_WEIGHTS: [f64; 4] = [0.3, 2e-2, 1e-3, 5e-5];
+/// A radius this near 1 is on the circle, to the accuracy of the invertible twin.
+const ON_CIRCLE: f64 = 1.0 + 1e-7;
+
+#[derive(Debug, Clone)]
+pub struct Peak {
+    pub point: Vec<f64>,
+    /// In standard units.
+    pub loglik: f64,
+    pub converged: bool,
+}
+
+/// How far to climb.
+#[derive(Debug, Clone, Copy)]
+pub struct Effort {
+    pub tolerance: f64,
+    pub iterations: usize,
+}
+
+impl Effort {
+    pub const FULL: Self = Self { tolerance: 1e-8, iterations: 2000 };
+    /// Enough to compare peaks, or for one draw of a simulation.
+    pub const ROUGH: Self = Self { tolerance: 1e-4, iterations: 150 };
+}
+
+/// The peak above `start`, or `None` if that has no likelihood.
+pub fn climb(problem: &Problem, start: &[f64], effort: Effort) -> Result<Option<Peak>> {
+    let mut search = Search::new(problem);
+    let Some(mut found) = search.run(start, effort)? else { return Ok(None) };
+    if search.has_left(&found.x, 1.0)? {
+        found.x = pulled_inside(problem, &found.x, 0.97)?;
+        for weight in BARRIER_WEIGHTS {
+            search.barrier = weight;
+            let effort = Effort { tolerance: effort.tolerance.max(1e-2 * weight), ..effort };
+            let Some(closer) = search.run(&found.x, effort)? else { return Ok(None) };
+            found = closer;
+        }
+    }
+    search.fold_beyond(ON_CIRCLE, &mut found.x)?;
+    let loglik = search.rescale_noise(&mut found.x)?;
+    Ok(loglik.map(|loglik| Peak { point: found.x, loglik, converged: found.converged }))
+}
+
+/// The point with each factor damped until its radius is at most `limit`.
+pub fn pulled_inside(problem: &Problem, point: &[f64], limit: f64) -> Result<Vec<f64>> {
+    let mut parameters = Parameters::at(problem, point);
+    for factor in Factor::ALL {
+        let polynomial = &parameters.factors[factor as usize];
+        let radius = region::radius(polynomial)?;
+        if radius > limit {
+            parameters.replace(factor, &region::damped(polynomial, limit / radius));
+        }
+    }
+    Ok(parameters.point())
+}
+
+struct Search<'a> {
+    problem: &'a Problem,
+    surface: Surface<'a>,
+    /// The factors that have an invertible twin.
+    folded: Vec<Factor>,
+    /// The factors that nothing but the barrier keeps in the region.
+    fenced: Vec<Factor>,
+    barrier: f64,
+}
+
+impl<'a> Search<'a> {
+    fn new(problem: &'a Problem) -> Self {
+        let form = &problem.form;
+        let can_leave =
+            |&factor: &Factor| form.orders[factor as usize] > 0 && (factor.is_ma() || form.conditional);
+        let (folded, fenced) =
+            Factor::ALL.into_iter().filter(can_leave).partition(|&factor| form.has_twin(factor));
+        Self { problem, surface: Surface::new(problem, Nuisance::Profiled), folded, fenced, barrier: 0.0 }
+    }
+
+    fn run(&mut self, start: &[f64], effort: Effort) -> Result<Option<Minimum>> {
+        let options =
+            Options { tolerance: effort.tolerance, max_iterations: effort.iterations, ..Options::default() };
+        minimize(self, start, options)
+    }
+
+    /// Gives the noise covariance its best scale, which the search leaves open, and returns the log-likelihood.
+    fn rescale_noise(&mut self, point: &mut [f64]) -> Result<Option<f64>> {
+        let Some(evaluation) = self.surface.evaluate(point)? else { return Ok(None) };
+        point[self.problem.cells.len()..].iter_mut().for_each(|entry| *entry *= evaluation.scale);
+        Ok(Some(evaluation.loglik))
+    }
+
+    /// The radius at which a root's weights grow by the factor `exp(growth)` over the sample.
+    fn radius_for(&self, growth: f64) -> f64 {
+        1.0 + growth / self.problem.n() as f64
+    }
+
+    fn any_exceeds(&self, factors: &[Factor], limit: f64) -> Result<bool> {
+        let exceeds =
+            |&factor: &Factor| region::exceeds(&self.surface.parameters.factors[factor as usize], limit);
+        factors.iter().try_fold(false, |any, factor| Ok(any || exceeds(factor)?))
+    }
+
+    fn has_left(&mut self, point: &[f64], limit: f64) -> Result<bool> {
+        if self.fenced.is_empty() {
+            return Ok(false);
+        }
+        self.surface.parameters.set(point);
+        self.any_exceeds(&self.fenced, limit)
+    }
+
+    fn fold_beyond(&mut self, limit: f64, point: &mut [f64]) -> Result<bool> {
+        let (parameters, mut moved) = (&mut self.surface.parameters, false);
+        for &factor in &self.folded {
+            parameters.set(point);
+            let polynomial = &parameters.factors[factor as usize];
+            if region::exceeds(polynomial, limit)?
+                && let Some((terms, noise_cov)) =
+                    region::invertible_twin(polynomial, &parameters.model.noise_cov)
+            {
+                parameters.replace(factor, &terms);
+                parameters.model.noise_cov = noise_cov;
+                point.copy_from_slice(&parameters.point());
+                moved = true;
+            }
+        }
+        Ok(moved)
+    }
+}
+
+impl Objective for Search<'_> {
+    fn evaluate(&mut self, point: &[f64], gradient: &mut [f64]) -> Result<Option<f64>> {
+        self.surface.parameters.set(point);
+        // Far outside the circle the filter never settles, which is slow on a long series.
+        if self.problem.n() > 1000
+            && self.any_exceeds(&[Factor::Ma, Factor::SeasonalMa], self.radius_for(100.0))?
+        {
+            return Ok(None);
+        }
+        let Some(mut value) = self.surface.differentiate_as_set(gradient)? else { return Ok(None) };
+        let parameters = &mut self.surface.parameters;
+        for &factor in self.fenced.iter().filter(|_| self.barrier > 0.0) {
+            let Some((height, slopes)) = region::barrier(&parameters.factors[factor as usize])? else {
+                return Ok(None);
+            };
+            value -= self.barrier * height;
+            parameters.add_factor_gradient(factor, -self.barrier, &slopes, gradient);
+        }
+        gradient.iter_mut().for_each(|slope| *slope = -*slope);
+        Ok(Some(-value))
+    }
+
+    fn inverse_curvature(&mut self, point: &[f64]) -> Result<Option<Matrix>> {
+        Ok(inverse_information(self.problem, point))
+    }
+
+    fn fold(&mut self, point: &mut [f64]) -> Result<bool> {
+        self.fold_beyond(self.radius_for(5.0), point)
+    }
+
+    fn should_abandon(&mut self, point: &[f64], _value: f64) -> bool {
+        self.barrier == 0.0 && self.has_left(point, self.radius_for(5.0)).unwrap_or(true)
+    }
+}
