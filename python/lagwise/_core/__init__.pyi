@@ -1,4 +1,5 @@
 from lagwise._core import arima as arima
+from lagwise._core import bayes as bayes
 from lagwise._core import causality as causality
 from lagwise._core import correlation as correlation
 from lagwise._core import diagnostics as diagnostics

@@ -4,6 +4,7 @@ mod arrays;
 mod call;
 
 mod arima;
+mod bayes;
 mod causality;
 mod correlation;
 mod diagnostics;
@@ -25,9 +26,9 @@ mod _core {
 
     #[pymodule_export]
     use crate::{
-        arima::arima, causality::causality, correlation::correlation, diagnostics::diagnostics, garch::garch,
-        identification::identification, likelihood::likelihood, process::process, runtime::runtime,
-        shrinkage::shrinkage, var::var, varma::varma, vecm::vecm,
+        arima::arima, bayes::bayes, causality::causality, correlation::correlation, diagnostics::diagnostics,
+        garch::garch, identification::identification, likelihood::likelihood, process::process,
+        runtime::runtime, shrinkage::shrinkage, var::var, varma::varma, vecm::vecm,
     };
 
     /// Makes each family importable by its dotted name.

@@ -19,6 +19,7 @@ pub mod optimize;
 pub mod process;
 
 pub mod arima;
+pub mod bayes;
 pub mod causality;
 pub mod correlation;
 pub mod diagnostics;

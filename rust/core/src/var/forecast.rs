@@ -60,7 +60,7 @@ impl Outlook {
         Ok(Self { departures: departures.transpose()?, process, steps, path })
     }
 
-    fn ahead(&self) -> &[f64] {
+    pub(crate) fn ahead(&self) -> &[f64] {
         &self.path[self.path.len() - self.steps * self.process.k()..]
     }
 

@@ -1,0 +1,53 @@
+"""Forecasts that count the parameters' uncertainty too."""
+
+import numpy as np
+
+from lagwise._input import Data
+from lagwise._record import cached, record
+from lagwise._results.forecast import Forecast
+from lagwise._types import Array
+
+
+@record
+class PredictiveForecast(Forecast):
+    """A forecast that is read off simulated futures. It has everything in `Forecast`.
+
+    Attributes
+    ----------
+    paths : ndarray
+        ``(2 * draws, steps[, k])``. Each draw gives two paths, with opposite future noise.
+
+    Examples
+    --------
+    >>> lw.fit_bvar(lw.datasets.lung_deaths(), 2, draws=500, seed=0).forecast(6).paths.shape
+    (1000, 6, 2)
+    """
+
+    paths: Array
+
+    @cached
+    def _sorted(self) -> Array:
+        return np.sort(self.paths, axis=0)
+
+    def _bounds(self, level: float) -> tuple[Array, Array]:
+        rank = round((len(self.paths) - 1) * (1 - level) / 2)
+        return self._sorted[rank].copy(), self._sorted[-1 - rank].copy()
+
+    @cached
+    def median(self) -> Array:
+        """The medians."""
+        middle = len(self.paths) // 2
+        median: Array = self._sorted[middle - 1 : middle + 1].mean(axis=0)
+        return median
+
+
+def from_paths(paths: Array, level: float, data: Data) -> PredictiveForecast:
+    """Summarise ``(paths, steps, k)`` futures."""
+    # Departures from one path are exactly zero where a value was given.
+    with np.errstate(over="ignore", invalid="ignore"):
+        departures = paths - paths[0]
+        mean, stderr = paths[0] + departures.mean(axis=0), departures.std(axis=0, ddof=1)
+    # A negative Box-Cox power sends some paths to infinity, and then there are no moments.
+    unbounded = np.isinf(paths).any(axis=0)
+    mean[unbounded] = stderr[unbounded] = np.inf
+    return PredictiveForecast(data.shaped(mean), data.shaped(stderr), level, data, data.shaped(paths))

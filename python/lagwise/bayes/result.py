@@ -1,0 +1,301 @@
+"""What every posterior has. A family supplies the names and the future paths; the rest is written here once."""
+
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from lagwise import _checks
+from lagwise._core import bayes as core
+from lagwise._core import runtime
+from lagwise._input import Data
+from lagwise._input.data import position
+from lagwise._progress import Progress
+from lagwise._record import cached, record, savable
+from lagwise._results.fit import Responding, Savable
+from lagwise._results.responses import Responses, fevd_request, irf_request
+from lagwise._results.summary import Summary, Table, figure
+from lagwise._results.tables import make_frame
+from lagwise._types import Array, Axes, DataLike, Frame, Names, Seed
+from lagwise.bayes.predictive import PredictiveForecast, from_paths
+
+#: ``(mean, whitener, scale_root, df)``: a normal-inverse-Wishart law.
+Conjugate: TypeAlias = tuple[Array, Array, Array, float]
+#: ``(source, count)``, where the source is a row for each draw, or ``(law, has_constant, seed)``.
+Draws: TypeAlias = tuple[Array | tuple[Conjugate, bool, int], int]
+
+#: R-hat splits each chain in two, and needs a variance within each half.
+SHORTEST_CHAIN = 4
+#: Chains have mixed if every parameter is within both of these.
+MAX_RHAT, MIN_ESS = 1.05, 100
+#: A plot shows this many parameters unless it is told which.
+PLOTTED = 8
+
+
+@savable
+class Plan(NamedTuple):
+    """How many chains there are, the draws in each, and the seed of all randomness."""
+
+    chains: int
+    length: int
+    seed: int
+
+
+@record
+class Posterior(Savable):
+    """Draws from a model's posterior distribution.
+
+    Attributes
+    ----------
+    param_names : tuple of str
+        The fit's parameters, and then those of the noise.
+    draws : ndarray
+        ``(chains, draws // chains, npar)``.
+    mean, std : ndarray
+        Of the draws.
+    rhat, ess : ndarray
+        The rank-normalised split R-hat, and the bulk effective sample size.
+    converged : bool
+        Whether the draws are independent, or every R-hat is at most 1.05 and every `ess` at least 100.
+
+    Examples
+    --------
+    >>> posterior = lw.fit_bvar(lw.datasets.lung_deaths(), 1, seed=0)
+    >>> posterior.param_names[-3:], posterior.interval(0.9).shape
+    (('var(male)', 'cov(female, male)', 'var(female)'), (9, 2))
+    """
+
+    plan: Plan
+    #: The draws of Markov chains; or a law whose draws are made again from the seed whenever they are read.
+    source: Array | tuple[Conjugate, bool]
+
+    if TYPE_CHECKING:
+        # What a family supplies.
+        @property
+        def data(self) -> Data:
+            """The series."""
+
+        @property
+        def param_names(self) -> tuple[str, ...]:
+            """A name for each column of the draws."""
+
+        @property
+        def _title(self) -> str: ...
+        def _paths(self, steps: int, exog: DataLike, draws: Draws, seed: int, report: Progress) -> Array:
+            """Give two futures for each draw, ``(draws, 2, steps, k)``."""
+
+    @property
+    def names(self) -> Names:
+        """The labels of the series."""
+        return self.data.names
+
+    @property
+    def _count(self) -> int:
+        return self.plan.chains * self.plan.length
+
+    def _seed(self, seed: Seed) -> int:
+        return self.plan.seed if seed is None else _checks.seed(seed)
+
+    def _draws(self, count: int | None = None, seed: Seed = None) -> Draws:
+        """Give the draws as the core takes them: all, or `count` of them."""
+        count = self._count if count is None else count
+        if isinstance(self.source, tuple):
+            return (*self.source, self._seed(seed)), count
+        return self.source.reshape(self._count, -1), count
+
+    def _columns(self, columns: list[int]) -> Array:
+        with Progress("Drawing") as report:
+            return core.table(self._draws(), columns, report).reshape(*self.plan[:2], -1)
+
+    @cached
+    def draws(self) -> Array:
+        """All the draws. Nothing else needs them, so a wide VAR never holds them unless they are read."""
+        if isinstance(self.source, tuple):
+            return self._columns(list(range(len(self.param_names))))
+        return self.source
+
+    @cached
+    def _moments(self) -> Array:
+        with Progress("Averaging draws") as report:
+            return np.array(core.moments(self._draws(), report))
+
+    @cached
+    def _mixing(self) -> Array:
+        with Progress("Checking chains") as report:
+            return np.array(core.mixing(self._draws(), self.plan.chains, report))
+
+    @cached
+    def mean(self) -> Array:
+        """Each parameter's mean."""
+        return np.asarray(self._moments[0])
+
+    @cached
+    def std(self) -> Array:
+        """Each parameter's standard deviation."""
+        return np.asarray(self._moments[1])
+
+    @cached
+    def rhat(self) -> Array:
+        """Each parameter's R-hat, which is near 1 when the chains agree."""
+        return np.asarray(self._mixing[0])
+
+    @cached
+    def ess(self) -> Array:
+        """How many independent draws each parameter's draws are worth."""
+        return np.asarray(self._mixing[1])
+
+    @property
+    def converged(self) -> bool:
+        """Whether the draws can be trusted to represent the posterior."""
+        return isinstance(self.source, tuple) or bool(
+            self.rhat.max() <= MAX_RHAT and self.ess.min() >= MIN_ESS
+        )
+
+    def _mixing_note(self) -> str:
+        highest, lowest = self.rhat.argmax(), self.ess.argmin()
+        return (
+            f"The chains have not mixed: R-hat reaches {self.rhat[highest]:.2f} ({self.param_names[highest]}), "
+            f"and the effective sample size falls to {self.ess[lowest]:.0f} ({self.param_names[lowest]}). "
+            "Ask for more draws, or drop terms that the data cannot tell apart."
+        )
+
+    def interval(self, level: float = 0.95) -> Array:
+        """Give each parameter's equal-tailed credible interval, ``(npar, 2)``."""
+        with Progress("Finding intervals") as report:
+            return np.column_stack(core.intervals(self._draws(), _checks.fraction("level", level), report))
+
+    def forecast(
+        self, steps: int, *, exog: DataLike = None, level: float = 0.95, seed: Seed = None
+    ) -> PredictiveForecast:
+        """Forecast with the uncertainty of both the future noise and the parameters.
+
+        Parameters
+        ----------
+        steps, exog, level
+            As in the fit's ``forecast``.
+        seed : int, Generator or None
+            Of the future noise. By default it is the posterior's, so a forecast can be repeated.
+
+        Examples
+        --------
+        >>> lw.fit_bvar(lw.datasets.lung_deaths(), 2, seed=0).forecast(12).upper.shape
+        (12, 2)
+        """
+        steps, level = _checks.count("steps", steps, 1), _checks.fraction("level", level)
+        with Progress("Forecasting") as report:
+            paths = self._paths(steps, exog, self._draws(), self._seed(seed), report)
+        return from_paths(paths.reshape(-1, steps, self.data.k), level, self.data)
+
+    def simulate(self, steps: int, *, paths: int, exog: DataLike = None, seed: Seed = None) -> Array:
+        """Draw future paths from the predictive distribution, ``(paths, steps[, k])``.
+
+        Examples
+        --------
+        >>> lw.fit_bvar(lw.datasets.lung_deaths(), 2).simulate(12, paths=500, seed=0).shape
+        (500, 12, 2)
+        """
+        steps, count, seed = (
+            _checks.count("steps", steps, 1),
+            _checks.count("paths", paths, 1),
+            _checks.seed(seed),
+        )
+        runtime.check_size("the paths", [count, steps, self.data.k])
+        with Progress("Simulating") as report:
+            pairs = self._paths(steps, exog, self._draws(count, seed), seed, report)
+        return np.ascontiguousarray(self.data.shaped(pairs[:, 0]))
+
+    def to_dict(self) -> dict[str, Array]:
+        """Give each parameter's ``(chains, draws // chains)`` array by name, which is the form that ArviZ reads."""
+        return dict(zip(self.param_names, np.moveaxis(self.draws, -1, 0), strict=True))
+
+    def to_frame(self, level: float = 0.95) -> Frame:
+        """Give the table of `summary`."""
+        lower, upper = self.interval(level).T
+        columns = {"mean": self.mean, "std": self.std, "lower": lower, "upper": upper}
+        mixing = {} if isinstance(self.source, tuple) else {"rhat": self.rhat, "ess": self.ess}
+        return make_frame({"term": list(self.param_names)} | columns | mixing, self.data.library)
+
+    def _summary_facts(self) -> list[tuple[str, str]]:
+        chains = "independent" if isinstance(self.source, tuple) else f"in {self.plan.chains} chains"
+        return [("Draws", f"{self._count}, {chains}")]
+
+    def _summary_notes(self) -> list[str]:
+        return [] if self.converged else [self._mixing_note()]
+
+    def summary(self, level: float = 0.95) -> Summary:
+        """Give each parameter's mean and interval as a report, and for Markov chains how well it has mixed."""
+        lower, upper = self.interval(level).T
+        numbers = {"mean": self.mean, "std. dev.": self.std, f"{50 * (1 - level):g}%": lower}
+        numbers[f"{50 * (1 + level):g}%"] = upper
+        columns = {label: [figure(value) for value in values.tolist()] for label, values in numbers.items()}
+        if not isinstance(self.source, tuple):
+            columns |= {"R-hat": [f"{x:.3f}" for x in self.rhat], "ESS": [f"{x:.0f}" for x in self.ess]}
+        table = Table("", ("", *columns), list(zip(self.param_names, *columns.values(), strict=True)))
+        return Summary(f"Posterior of {self._title}", self._summary_facts(), [table], self._summary_notes())
+
+    def plot(self, ax: Any = None, *, params: Any = None) -> Axes | Any:
+        """Draw a histogram and a trace for each of `params` (names or positions), or for the first eight."""
+        from lagwise.bayes.plots import plot_draws
+
+        names = self.param_names
+        if params is None:
+            params = list(range(min(len(names), PLOTTED)))
+        chosen = [
+            position(names, param) for param in (params if isinstance(params, list | tuple) else [params])
+        ]
+        return plot_draws([names[j] for j in chosen], self._columns(chosen), ax)
+
+    def __repr__(self) -> str:
+        series = repr(self.names[0]) if self.data.k == 1 else f"{self.data.k} series"
+        return f"<Posterior of {self._title} of {series}: {self._count} draws>"
+
+
+class VectorPosterior(Responding, Posterior):
+    """A posterior whose responses come with credible bands."""
+
+    def irf(
+        self,
+        steps: int,
+        *,
+        kind: str = "cholesky",
+        cumulative: bool = False,
+        draws: int | None = None,
+        level: float = 0.95,
+        seed: Seed = None,
+    ) -> Responses:
+        """Give the responses at the posterior mean, with equal-tailed credible bands.
+
+        The arguments are those of a fit's ``irf``. The bands use all the posterior's draws unless
+        `draws` says how many; 0 leaves them out.
+
+        Examples
+        --------
+        >>> lw.fit_bvar(lw.datasets.lung_deaths(), 2, seed=0).irf(12, level=0.68)
+        Responses(cholesky shocks, horizons 0 to 12, 2 series, 68% bands)
+        """
+        request = irf_request(steps, kind, cumulative)
+        return self._respond(request, self._count if draws is None else draws, level, self._seed(seed))
+
+    def fevd(
+        self, steps: int, *, draws: int | None = None, level: float = 0.95, seed: Seed = None
+    ) -> Responses:
+        """Give the variance shares at the posterior mean, with credible bands. The arguments are those of `irf`.
+
+        Examples
+        --------
+        >>> lw.fit_bvar(lw.datasets.lung_deaths(), 2, seed=0).fevd(6).lower.shape
+        (6, 2, 2)
+        """
+        return self._respond(
+            fevd_request(steps), self._count if draws is None else draws, level, self._seed(seed)
+        )
+
+
+def noise_names(data: Data) -> tuple[str, ...]:
+    """Name the entries of the noise covariance's lower triangle, row by row."""
+    if data.univariate:
+        return ("sigma2",)
+    return tuple(
+        f"var({a})" if i == j else f"cov({a}, {b})"
+        for i, a in enumerate(data.names)
+        for j, b in enumerate(data.names[: i + 1])
+    )

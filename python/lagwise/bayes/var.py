@@ -1,0 +1,148 @@
+"""The posterior of a VAR."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from lagwise import _checks
+from lagwise._core import bayes as core
+from lagwise._core import var as var_core
+from lagwise._input import Data
+from lagwise._input.containers import unpack
+from lagwise._input.data import position
+from lagwise._progress import Progress
+from lagwise._record import cached, record
+from lagwise._types import Array, BandPlan, DataLike, Request, Seed
+from lagwise.bayes.predictive import PredictiveForecast, from_paths
+from lagwise.bayes.result import Draws, Plan, VectorPosterior, noise_names
+from lagwise.var import VARFit
+from lagwise.var.dynamics import Autoregression
+from lagwise.var.sample import Sample
+
+
+@record
+class VARPosterior(VectorPosterior, Autoregression):  # type: ignore[misc]  # its forecasts are the posterior's
+    """The posterior of a VAR. It has everything in `Posterior`, and ``irf`` and ``fevd``.
+
+    Attributes
+    ----------
+    ar, const, slope, exog_coef, noise_cov : ndarray
+        Posterior means, shaped as in `VARFit`. They are exact unless the model has a mask.
+    process : Process
+        The model at those means.
+    lags, nobs : int
+
+    Examples
+    --------
+    >>> lw.fit_bvar(lw.datasets.lung_deaths(), 2).ar.shape
+    (2, 2, 2)
+    """
+
+    sample: Sample
+    nobs: int
+
+    @property
+    def data(self) -> Data:
+        """The series, as they were read."""
+        return self.sample.data
+
+    @cached
+    def coefficients(self) -> Array:
+        """The posterior mean, with a row for each equation."""
+        if isinstance(self.source, tuple):
+            return self.source[0][0]
+        return core.var_model(self.sample.layout, self.mean)[0]
+
+    @cached
+    def error_cov(self) -> Array:
+        """The posterior mean of the noise covariance, with its ``k`` axes."""
+        if isinstance(self.source, tuple):
+            return core.mean_noise_cov(self.source[0])
+        return core.var_model(self.sample.layout, self.mean)[1]
+
+    @cached
+    def param_names(self) -> tuple[str, ...]:
+        """The coefficients as ``effect:term``, and then the noise covariance's lower triangle."""
+        return (*coefficient_names(self.sample), *noise_names(self.data))
+
+    @property
+    def _title(self) -> str:
+        return f"VAR{'' if self.sample.exog is None else 'X'}({self.lags})"
+
+    def _summary_facts(self) -> list[tuple[str, str]]:
+        return [("Observations", str(self.nobs)), *super()._summary_facts()]
+
+    def _bands(self, request: Request, plan: BandPlan, report: Progress) -> tuple[Array, Array]:
+        count, level, seed = plan
+        return core.var_bands(self.sample.layout, self._draws(count, seed), request, level, report)
+
+    def _paths(
+        self, steps: int, exog: DataLike, draws: Draws, seed: int, report: Progress, given: Any = None
+    ) -> Array:
+        tables = self.sample.tables_ahead(steps, exog)
+        if given is not None:
+            _write_given(given, self.data, tables[0][-steps:])
+        return core.var_paths(self.sample.layout, tables, draws, steps, seed, report)
+
+    def forecast(  # type: ignore[override]  # the parameters' uncertainty is always counted
+        self, steps: int, *, exog: DataLike = None, level: float = 0.95, seed: Seed = None, given: Any = None
+    ) -> PredictiveForecast:
+        """Forecast with the uncertainty of the noise and the parameters, perhaps given some series' futures.
+
+        Parameters
+        ----------
+        steps, exog, level, seed
+            As in `Posterior.forecast`.
+        given : dict or frame, optional
+            A path for each of some series, by name or position. A path may stop early, and NaN leaves a
+            step free. Every step is conditioned on the whole of every path. A path is a scenario and not
+            data, so it does not change the parameters' posterior.
+
+        Examples
+        --------
+        >>> posterior = lw.fit_bvar(lw.datasets.lung_deaths(), 2, seed=0)
+        >>> posterior.forecast(3, given={"male": [1500, 1400, 1300]}).mean[:, 0]
+        array([1500., 1400., 1300.])
+        """
+        steps, level = _checks.count("steps", steps, 1), _checks.fraction("level", level)
+        with Progress("Forecasting") as report:
+            paths = self._paths(steps, exog, self._draws(), self._seed(seed), report, given)
+        return from_paths(paths.reshape(-1, steps, self.data.k), level, self.data)
+
+
+def coefficient_names(sample: Sample) -> list[str]:
+    """Name each equation's coefficients, as a least-squares fit does."""
+    terms, data = sample.terms[sample.layout.trend == "n" :], sample.data
+    return terms if data.univariate else [f"{name}:{term}" for name in data.names for term in terms]
+
+
+def _write_given(given: Any, data: Data, future: Array) -> None:
+    """Write the given paths into the rows ahead."""
+    if not isinstance(given, Mapping):
+        table = unpack(given, "given")
+        if not table.labelled:
+            raise TypeError("given must be a dict from series to their paths, or a frame with named columns")
+        given = dict(zip(table.names, np.hstack(table.parts).T, strict=True))
+    for name, path in given.items():
+        column, values = position(data.names, name), np.atleast_1d(np.asarray(path, float))
+        if values.ndim > 1 or len(values) > len(future) or np.isinf(values).any():
+            raise ValueError(
+                f"the path of {name!r} must be at most {len(future)} finite numbers, one for each step, "
+                "with NaN where it is free"
+            )
+        future[: len(values), column] = values
+
+
+def sample_var(fit: VARFit, plan: Plan) -> VARPosterior:
+    """Give the posterior under a flat prior, from all the rows that the fit has seen."""
+    sample, layout = fit.sample, fit.sample.layout
+    factor = (
+        fit.factor if fit.factor[0] == fit.nobs else var_core.factor(layout, sample.tables(), sample.names)
+    )
+    if fit.free is None or fit.free.all():
+        return VARPosterior(
+            plan, (core.var_conjugate(layout, factor), layout.trend != "n"), sample, factor[0]
+        )
+    with Progress("Sampling") as report:
+        return VARPosterior(plan, core.var_masked(layout, factor, fit.free, plan, report), sample, factor[0])

@@ -1,0 +1,130 @@
+"""The Bayesian VAR with a Minnesota prior."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from lagwise import _checks
+from lagwise._core import shrinkage as core
+from lagwise._input import Data
+from lagwise._input.data import position
+from lagwise._record import record
+from lagwise._results.summary import figure
+from lagwise._types import Array, DataLike, Seed
+from lagwise.bayes.result import SHORTEST_CHAIN, Plan
+from lagwise.bayes.var import VARPosterior
+from lagwise.var.sample import read_sample
+
+#: Below this tightness the posterior is, for practical purposes, the prior.
+DOGMATIC = 1e-3
+
+
+@record
+class BVARPosterior(VARPosterior):
+    """A VAR's posterior under the conjugate Minnesota prior. It has everything in `VARPosterior`.
+
+    Attributes
+    ----------
+    tightness, decay : float
+    own_lag_mean : ndarray
+        The prior mean of each series' own first lag.
+    log_marginal_likelihood : float
+        Of the rows after the first `lags`. It compares priors on the same rows.
+
+    Examples
+    --------
+    >>> lw.fit_bvar(lw.datasets.lung_deaths(), 12, seed=0)
+    <Posterior of Minnesota VAR(12) of 2 series: 2000 draws>
+    """
+
+    tightness: float
+    own_lag_mean: Array
+    log_marginal_likelihood: float
+    decay: float
+
+    @property
+    def _title(self) -> str:
+        return f"Minnesota VAR({self.lags})"
+
+    def _summary_facts(self) -> list[tuple[str, str]]:
+        prior = [("Tightness", figure(self.tightness)), ("Decay", f"{self.decay:g}")]
+        return [
+            *super()._summary_facts(),
+            *prior,
+            ("Log marginal likelihood", f"{self.log_marginal_likelihood:.2f}"),
+        ]
+
+    def _summary_notes(self) -> list[str]:
+        note = (
+            "The prior is so tight that the lag coefficients stay at its mean, and their intervals show "
+            "the prior and not the data. For bands that allow for dynamics, pass a tightness such as 0.2."
+        )
+        return [note] if self.tightness < DOGMATIC else []
+
+
+def fit_bvar(
+    y: DataLike,
+    lags: int,
+    *,
+    tightness: float | str = "auto",
+    decay: float = 1,
+    own_lag_mean: Any = "auto",
+    draws: int = 2000,
+    seed: Seed = None,
+) -> BVARPosterior:
+    """Fit a VAR under the conjugate Minnesota prior. It may have more coefficients than there are rows.
+
+    The prior shrinks each series towards white noise or a random walk, and longer lags harder. It is
+    scaled by each series' own noise, so the results do not depend on units. The constant's prior is flat.
+
+    Parameters
+    ----------
+    y : array, frame or Trials
+        ``(n, k)``. Rows whose lags touch a missing value are left out.
+    lags : int
+    tightness : float or "auto"
+        About the prior standard deviation of a series' own first lag. "auto" maximises the marginal likelihood.
+    decay : float
+        The prior standard deviation at lag ``l`` is divided by ``l ** decay``.
+    own_lag_mean : float, list, dict or "auto"
+        The prior mean of each series' own first lag: 0 for growth rates, 1 for levels. "auto" gives each
+        series whichever fits it better. A dict names some series, and leaves the others at 0.
+    draws : int
+        How many stand behind intervals, forecasts and bands.
+    seed : int, Generator or None
+
+    Examples
+    --------
+    >>> levels = 100 * np.log(lw.datasets.us_macro()[["gdp", "consumption", "investment"]])
+    >>> posterior = lw.fit_bvar(levels, 4, seed=0)
+    >>> posterior.own_lag_mean, posterior.forecast(8).mean.shape
+    (array([1., 1., 1.]), (8, 3))
+    """
+    sample = read_sample(y, "c", own=True).with_lags(_checks.count("lags", lags, 1))
+    draws, decay = _checks.count("draws", draws, SHORTEST_CHAIN), _checks.number("decay", decay, 0)
+    chains = math.gcd(draws, 4) if draws >= 4 * SHORTEST_CHAIN else 1
+    plan = Plan(chains, draws // chains, _checks.seed(seed))
+    fixed = None if is_auto("tightness", tightness) else _checks.positive("tightness", tightness)
+    means = _own_lag_means(own_lag_mean, sample.data)
+    found = core.bvar(sample.layout, sample.tables(), sample.names, fixed, decay, means)
+    return BVARPosterior(plan, (found[0], True), sample, *found[1:], decay)
+
+
+def is_auto(name: str, value: Any) -> bool:
+    """Tell "auto" from a number, and refuse any other word."""
+    if isinstance(value, str) and value != "auto":
+        raise ValueError(f"{name} must be a number or 'auto', not {value!r}")
+    return isinstance(value, str)
+
+
+def _own_lag_means(value: Any, data: Data) -> list[float] | None:
+    if is_auto("own_lag_mean", value):
+        return None
+    if isinstance(value, dict):
+        named = {position(data.names, name): mean for name, mean in value.items()}
+        value = [named.get(column, 0) for column in range(data.k)]
+    means = _checks.finite_array("own_lag_mean", value)
+    if means.shape not in ((), (data.k,)):
+        raise ValueError(f"own_lag_mean must be one number, or one for each of the {data.k} series")
+    return list(np.broadcast_to(means, data.k))

@@ -1,0 +1,181 @@
+//! Numbered draws, and their summaries in bounded memory.
+
+use std::ops::Range;
+
+use super::{Conjugate, var};
+use crate::bands::{self, Bands};
+use crate::exec::{self, Progress};
+use crate::process::{Process, Response};
+use crate::rows::Rows;
+use crate::{Result, limits, random};
+
+/// How many chains to run, and for how many draws each.
+#[derive(Debug, Clone, Copy)]
+pub struct Plan {
+    pub chains: usize,
+    pub length: usize,
+    pub seed: u64,
+}
+
+pub enum Source<'a> {
+    /// A row for each draw, chain by chain.
+    Stored(Rows<'a>),
+    /// Draw `i` comes from stream `i` of the seed.
+    Conjugate { law: Conjugate, has_constant: bool, seed: u64 },
+}
+
+/// `count` draws. If fewer are stored they repeat, and if more they are thinned evenly.
+pub struct Draws<'a> {
+    pub source: Source<'a>,
+    pub count: usize,
+}
+
+impl Draws<'_> {
+    /// The number of parameters.
+    pub fn width(&self) -> usize {
+        match &self.source {
+            Source::Stored(rows) => rows.k(),
+            Source::Conjugate { law, has_constant, .. } => var::width(&law.mean, *has_constant),
+        }
+    }
+
+    pub fn row(&self, number: usize) -> Vec<f64> {
+        match &self.source {
+            Source::Stored(rows) => rows.row(number * rows.n() / self.count).to_vec(),
+            Source::Conjugate { law, has_constant, seed } => {
+                let (coefficients, noise_cov) = law.draw(&mut random::stream(*seed, number));
+                var::flatten(&coefficients, &noise_cov, *has_constant)
+            }
+        }
+    }
+
+    /// The rough cost of one row.
+    fn flops(&self) -> usize {
+        match &self.source {
+            Source::Stored(rows) => 20 * rows.k(),
+            Source::Conjugate { law, .. } => 50_000 + self.width() * (300 + 2 * law.mean.cols()),
+        }
+    }
+
+    /// `task(number, row, out)` for each draw, where `out` is its `size` places in the result.
+    pub(super) fn fill(
+        &self,
+        what: &str,
+        size: usize,
+        flops: usize,
+        task: impl Fn(usize, &[f64], &mut [f64]) -> Result<()> + Sync,
+    ) -> Result<Vec<f64>> {
+        let mut values = vec![0.0; limits::array_size(what, &[self.count, size])?];
+        let (flops, progress) = (flops.saturating_add(self.flops()), Progress::start(self.count));
+        let together = together(flops);
+        let pieces = values.chunks_mut(together * size).enumerate();
+        exec::for_each(pieces, flops.saturating_mul(self.count), |(index, piece)| {
+            for (number, out) in (index * together..).zip(piece.chunks_mut(size)) {
+                task(number, &self.row(number), out)?;
+            }
+            progress.advance(piece.len() / size);
+            Ok(())
+        })?;
+        Ok(values)
+    }
+
+    /// Some of the parameters, with a row for each draw.
+    pub fn table(&self, columns: &[usize]) -> Result<Vec<f64>> {
+        self.fill("the draws", columns.len(), 0, |_, row, out| {
+            out.iter_mut().zip(columns).for_each(|(out, &column)| *out = row[column]);
+            Ok(())
+        })
+    }
+
+    /// Each parameter's mean and standard deviation.
+    pub fn moments(&self) -> Result<(Vec<f64>, Vec<f64>)> {
+        const TASKS: usize = 16;
+        // Sums run over departures from the first draw, in units of the second's, so squares stay in range.
+        let (origin, other, n) = (self.row(0), self.row(self.count - 1), self.count as f64);
+        let unit = |(a, b): (&f64, &f64)| if a == b { a.abs().max(f64::MIN_POSITIVE) } else { (a - b).abs() };
+        let units: Vec<f64> = origin.iter().zip(&other).map(unit).collect();
+        let progress = Progress::start(self.count);
+        let sum = |numbers: Range<usize>| {
+            let mut sums = vec![(0.0, 0.0); origin.len()];
+            for number in numbers {
+                exec::checkpoint()?;
+                for (j, (sum, value)) in sums.iter_mut().zip(self.row(number)).enumerate() {
+                    let departure = (value - origin[j]) / units[j];
+                    *sum = (sum.0 + departure, sum.1 + departure * departure);
+                }
+                progress.advance(1);
+            }
+            Ok(sums)
+        };
+        let parts = exec::map(
+            exec::chunks(0..self.count, self.count.div_ceil(TASKS)),
+            self.flops() * self.count,
+            sum,
+        )?;
+        let moments = |j: usize| {
+            let (first, second) =
+                parts.iter().fold((0.0, 0.0), |sum, part| (sum.0 + part[j].0, sum.1 + part[j].1));
+            let variance = (second - first * first / n).max(0.0) / (n - 1.0).max(1.0);
+            (origin[j] + units[j] * first / n, units[j] * variance.sqrt())
+        };
+        Ok((0..origin.len()).map(moments).unzip())
+    }
+
+    /// Each parameter's equal-tailed interval.
+    pub fn intervals(&self, level: f64) -> Result<Bands> {
+        self.bands(self.width(), 0, level, Ok)
+    }
+
+    /// Credible bands of a response of `k` series. `process` turns a row into its model.
+    pub(super) fn response_bands(
+        &self,
+        (k, response, level): (usize, Response, f64),
+        process: impl Fn(&[f64]) -> Result<Process> + Sync,
+    ) -> Result<Bands> {
+        let cells = limits::array_size("the responses", &[response.horizons(), k, k])?;
+        let flops = 50_000 + 2 * cells * (self.width() / k + 20);
+        self.bands(cells, flops, level, |row| response.of(&process(&row)?))
+    }
+
+    fn bands(
+        &self,
+        cells: usize,
+        flops: usize,
+        level: f64,
+        table: impl Fn(Vec<f64>) -> Result<Vec<f64>> + Sync,
+    ) -> Result<Bands> {
+        let flops = flops + self.flops();
+        let plan = bands::Plan { draws: self.count, cells, level, together: together(flops), flops };
+        bands::bands(&plan, |numbers| {
+            let mut tables = Vec::with_capacity(numbers.len() * cells);
+            for number in numbers {
+                tables.extend(table(self.row(number))?);
+            }
+            Ok(tables)
+        })
+    }
+
+    /// Two future paths of `size` values for each draw, as `[draw][2][value]`.
+    ///
+    /// `future(row, seed)` gives the mean under that draw and one path. The second path is the first's
+    /// mirror image about the mean, so future noise adds no error to the mean of all paths.
+    pub(super) fn paths(
+        &self,
+        (size, flops, seed): (usize, usize, u64),
+        future: impl Fn(&[f64], u64) -> Result<[Vec<f64>; 2]> + Sync,
+    ) -> Result<Vec<f64>> {
+        self.fill("the predictive paths", 2 * size, flops, |number, row, out| {
+            // The complement keeps these streams apart from those of the parameters.
+            let [mean, path] = future(row, rand::Rng::next_u64(&mut random::stream(!seed, number)))?;
+            out[..size].copy_from_slice(&path);
+            let mirrored = mean.iter().zip(&path).map(|(mean, value)| mean + (mean - value));
+            out[size..].iter_mut().zip(mirrored).for_each(|(out, value)| *out = value);
+            Ok(())
+        })
+    }
+}
+
+/// How many draws of this cost make a task worth handing to a thread.
+fn together(flops: usize) -> usize {
+    (4_000_000 / flops).clamp(1, 64)
+}

@@ -1,0 +1,162 @@
+//! The posterior of a VAR with a mask, whose equations have different regressors and so no closed form.
+//!
+//! Gibbs steps alternate between the noise covariance, which is inverse Wishart given the slopes, and
+//! the slopes of a block of equations, which are normal given the rest. The constants are integrated
+//! out until a draw is written. All of it runs on the factor, so no step depends on the number of rows.
+
+use std::ops::Range;
+
+use super::conjugate::inverse_wishart_root;
+use super::{Plan, var};
+use crate::exec::{self, Progress};
+use crate::linalg::vector::{add_scaled, dot};
+use crate::linalg::{self, Matrix};
+use crate::moments::Factor;
+use crate::random::{self, Stream};
+use crate::var::Layout;
+use crate::{Error, Result, limits};
+
+/// A block takes equations until it has this many slopes. Each step factors a matrix of that size.
+const BLOCK_SLOPES: usize = 128;
+const WARM_UP: usize = 100;
+
+/// An equation's free regressors are `root basis` in the factor's coordinates, with orthonormal rows in `basis`.
+struct Equation {
+    free: Vec<usize>,
+    root: Matrix,
+    basis: Matrix,
+}
+
+struct Block {
+    equations: Range<usize>,
+    /// The equation of each slope.
+    owners: Vec<usize>,
+    /// The products of the slopes' basis vectors.
+    overlaps: Matrix,
+}
+
+struct Gibbs<'a> {
+    factor: &'a Factor,
+    equations: Vec<Equation>,
+    blocks: Vec<Block>,
+}
+
+/// The draws, chain by chain. `mask` says for each equation in turn which regressors are free.
+pub fn masked(layout: &Layout, factor: &Factor, mask: &[bool], plan: Plan) -> Result<Vec<f64>> {
+    let (k, m) = (layout.k, layout.regressors());
+    let width = var::width(&Matrix::zeros(k, m + 1), layout.has_constant);
+    let mut draws = vec![0.0; limits::array_size("the draws", &[plan.chains, plan.length, width])?];
+    let (gibbs, progress) =
+        (Gibbs::new(factor, k, mask), Progress::start(plan.chains * (WARM_UP + plan.length)));
+    exec::for_each(draws.chunks_mut(plan.length * width).enumerate(), usize::MAX, |(chain, draws)| {
+        let stream = &mut random::stream(plan.seed, chain);
+        let mut errors = gibbs.least_squares_errors();
+        for iteration in 0..WARM_UP + plan.length {
+            exec::checkpoint()?;
+            let noise_root = gibbs.step(&mut errors, stream)?;
+            if let Some(number) = iteration.checked_sub(WARM_UP) {
+                let coefficients = gibbs.coefficients(&errors, &noise_root, stream);
+                let row = var::flatten(&coefficients, &noise_root.view().gram(), layout.has_constant);
+                draws[number * width..][..width].copy_from_slice(&row);
+            }
+            progress.advance(1);
+        }
+        Ok(())
+    })?;
+    Ok(draws)
+}
+
+impl<'a> Gibbs<'a> {
+    fn new(factor: &'a Factor, k: usize, mask: &[bool]) -> Self {
+        let m = factor.size() - k;
+        let equation = |i: usize| {
+            let free: Vec<usize> = (0..m).filter(|j| mask[i * m + j]).collect();
+            let (root, mut basis) = (factor.select(&free).lower, factor.lower.select_rows(&free));
+            root.view().solve_lower(basis.view_mut());
+            Equation { free, root, basis }
+        };
+        let equations: Vec<Equation> = (0..k).map(equation).collect();
+        let (mut blocks, mut first) = (Vec::new(), 0);
+        let (mut owners, mut bases) = (Vec::new(), Vec::new());
+        for (i, equation) in equations.iter().enumerate() {
+            owners.extend(std::iter::repeat_n(i, equation.free.len()));
+            bases.push(equation.basis.t());
+            if owners.len() >= BLOCK_SLOPES || i == k - 1 {
+                let overlaps = Matrix::side_by_side(&std::mem::take(&mut bases)).t().gram();
+                blocks.push(Block { equations: first..i + 1, owners: std::mem::take(&mut owners), overlaps });
+                first = i + 1;
+            }
+        }
+        Self { factor, equations, blocks }
+    }
+
+    fn target(&self, equation: usize) -> &[f64] {
+        self.factor.lower.row(self.factor.size() - self.equations.len() + equation)
+    }
+
+    /// The chain's state is each equation's errors, in the factor's coordinates.
+    fn least_squares_errors(&self) -> Matrix {
+        let mut errors = Matrix::zeros(self.equations.len(), self.factor.size());
+        for (i, equation) in self.equations.iter().enumerate() {
+            errors.row_mut(i).copy_from_slice(self.target(i));
+            equation.subtract(&equation.basis.times_vector(self.target(i)), errors.row_mut(i));
+        }
+        errors
+    }
+
+    /// Draws the noise covariance and then the slopes, and returns the covariance's root.
+    fn step(&self, errors: &mut Matrix, stream: &mut Stream) -> Result<Matrix> {
+        let singular =
+            || Error::data("the series' errors are too nearly collinear for a posterior; drop a series");
+        let scale_root = linalg::compress(errors.clone());
+        let noise_root = inverse_wishart_root(&scale_root, self.factor.residual_df(0) as f64, stream);
+        let precision = noise_root.factor_inverse();
+        for Block { equations, owners, overlaps } in &self.blocks {
+            let size = owners.len();
+            let curvature =
+                Matrix::from_fn(size, size, |a, b| overlaps[(a, b)] * precision[(owners[a], owners[b])]);
+            let root = linalg::cholesky(curvature).ok_or_else(singular)?;
+            let pulls = precision.block(equations.clone(), 0..errors.rows()).times(errors.view());
+            let slopes = |(row, i): (usize, usize)| self.equations[i].basis.times_vector(pulls.row(row));
+            let mut change: Vec<f64> = equations.clone().enumerate().flat_map(slopes).collect();
+            root.forward_substitute(&mut change);
+            add_scaled(&mut change, 1.0, &random::normals(stream, size));
+            root.back_substitute(&mut change);
+            let mut rest = &change[..];
+            for i in equations.clone() {
+                let own;
+                (own, rest) = rest.split_at(self.equations[i].free.len());
+                self.equations[i].subtract(own, errors.row_mut(i));
+            }
+        }
+        Ok(noise_root)
+    }
+
+    /// The slopes that leave these errors, and a draw of the constants given them.
+    fn coefficients(&self, errors: &Matrix, noise_root: &Matrix, stream: &mut Stream) -> Matrix {
+        let (k, means) = (self.equations.len(), self.factor.means());
+        let m = means.len() - k;
+        let shocks = noise_root.times_vector(&random::normals(stream, k));
+        let mut table = Matrix::zeros(k, m + 1);
+        for (i, equation) in self.equations.iter().enumerate() {
+            let mut fitted = self.target(i).to_vec();
+            add_scaled(&mut fitted, -1.0, errors.row(i));
+            let mut slopes = equation.basis.times_vector(&fitted);
+            equation.root.back_substitute(&mut slopes);
+            equation.free.iter().zip(slopes).for_each(|(&j, slope)| table[(i, j + 1)] = slope);
+            let constant = means[m + i] - dot(&table.row(i)[1..], &means);
+            table[(i, 0)] = constant + shocks[i] / (self.factor.nobs as f64).sqrt();
+        }
+        table
+    }
+}
+
+impl Equation {
+    /// Takes a combination of the basis out of `errors`.
+    fn subtract(&self, combination: &[f64], errors: &mut [f64]) {
+        combination
+            .iter()
+            .enumerate()
+            .for_each(|(j, &weight)| add_scaled(errors, -weight, self.basis.row(j)));
+    }
+}
