@@ -1,0 +1,146 @@
+"""ARIMA fits, forecasts and order searches."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import lagwise as lw
+import numpy as np
+from harness import Contest, Peer, as_likely, close, job
+from scipy.signal import lfilter
+
+NO_SEASON = (0, 0, 0, 0)
+STEPS = 12
+
+
+def sample(n: int, ar: Sequence[float], ma: Sequence[float], seed: int = 0) -> Any:
+    return lw.Process(ar, ma).simulate(n, seed=seed)
+
+
+def seasonal_sample(n: int, period: int, seed: int = 0) -> Any:
+    """ARIMA(1,1,1)(0,1,1)."""
+    seasonal = np.r_[1, np.zeros(period - 1), -0.6]
+    noise = sample(n, [0.5], np.convolve([1, 0.3], seasonal)[1:], seed)
+    return 100 + lfilter([1], np.convolve([1, -1], np.r_[1, np.zeros(period - 1), -1]), noise)
+
+
+def fitting(y: Any, order: Any, seasonal: Any = None, *, peers: Sequence[str], steps: int = 0) -> Contest:
+    """Each peer gives its AR and MA estimates, which are then scored by the exact likelihood."""
+    values, season = np.asarray(y, float), seasonal or NO_SEASON
+    has_mean = order[1] + season[1] == 0
+
+    def ours() -> float:
+        fit = lw.fit_arima(y, order, seasonal)
+        if steps:
+            fit.forecast(steps).interval()
+        return fit.loglik
+
+    def with_rustima() -> Any:
+        import rustima
+
+        # Its quickest call has no mean, so it is given the centred series.
+        centred = values - values.mean() if has_mean else values
+        options = {"concentrate_scale": True, "simple_differencing": True}
+        params = rustima.sarimax_fit(centred, order, season, **options)["params"]
+        if steps:
+            rustima.sarimax_forecast(centred, order, season, np.array(params), steps, **options)
+        return params
+
+    def with_statsforecast() -> Any:
+        from statsforecast.models import ARIMA
+
+        model = ARIMA(order, season[3] or 1, season[:3], include_mean=has_mean).fit(values)
+        if steps:
+            model.predict(steps, level=[95])
+        return list(model.model_["coef"].values())
+
+    def check(loglik: float, params: Any) -> str:
+        names = [name for name in lw.fit_arima(y, order, seasonal).param_names if name != "mean"]
+        return as_likely(loglik, lw.fit_arima(y, order, seasonal, fixed=dict(zip(names, params, strict=False))).loglik)
+
+    calls = {"rustima": with_rustima, "statsforecast": with_statsforecast}
+    return Contest(ours, {name: calls[name] for name in peers}, check)
+
+
+BOTH = ("rustima", "statsforecast")
+AIRLINE = ((0, 1, 1), (0, 1, 1, 12))
+
+
+def log_airline() -> Any:
+    return np.log(np.asarray(lw.datasets.airline()))
+
+
+@job("Airline model, fit and forecast", "144 points", ratio=10)
+def airline() -> Contest:
+    return fitting(log_airline(), *AIRLINE, peers=BOTH, steps=STEPS)
+
+
+@job("Airline model, fit and forecast", "144 points with 5 gaps")
+def airline_with_gaps() -> Contest:
+    y = log_airline()
+    y[[29, 60, 61, 62, 99]] = np.nan
+    return fitting(y, *AIRLINE, peers=["statsforecast"], steps=STEPS)
+
+
+@job("ARMA(1,1), fit and forecast", "250 points", ratio=10)
+def small() -> Contest:
+    return fitting(5 + sample(250, [0.6], [0.3]), (1, 0, 1), peers=BOTH, steps=STEPS)
+
+
+@job("ARMA(2,2), more terms than the data needs", "200 points")
+def overfitted() -> Contest:
+    return fitting(5 + sample(200, [0.5], []), (2, 0, 2), peers=BOTH, steps=STEPS)
+
+
+@job("ARMA(2,1), long", "250,000 points", ratio=100)
+def long() -> Contest:
+    return fitting(5 + sample(250_000, [0.6, -0.3], [0.4]), (2, 0, 1), peers=BOTH)
+
+
+@job("ARIMA(1,1,1)(0,1,1)[24]", "2,000 points", ratio=30)
+def hourly() -> Contest:
+    return fitting(seasonal_sample(2000, 24), (1, 1, 1), (0, 1, 1, 24), peers=["rustima"])
+
+
+@job("ARIMA(1,1,1)(0,1,1)[365], fit and forecast", "3,650 points", max_seconds=1, max_megabytes=100)
+def daily() -> Contest:
+    return fitting(seasonal_sample(3650, 365), (1, 1, 1), (0, 1, 1, 365), peers=[], steps=STEPS)
+
+
+@job("Automatic seasonal ARIMA", "120 monthly points", ratio=10)
+def automatic() -> Contest:
+    import rustima
+    from statsforecast.models import AutoARIMA
+
+    y = log_airline()[:120]
+
+    def with_statsforecast() -> Any:
+        p, q, seasonal_p, seasonal_q, period, d, seasonal_d = AutoARIMA(season_length=12).fit(y).model_["arma"]
+        return (p, d, q), (seasonal_p, seasonal_d, seasonal_q, period)
+
+    def with_rustima() -> Any:
+        found = rustima.auto_arima(y, s=12)
+        return found.order, found.seasonal_order
+
+    def check(ours: Any, orders: Any) -> str:
+        theirs = lw.fit_arima(y, *orders)
+        if theirs.nobs != ours.nobs:
+            return "other differences"
+        return f"AICc {theirs.aicc - ours.aicc:+.2f}"
+
+    peers = {"rustima": with_rustima, "statsforecast": with_statsforecast}
+    return Contest(partial(lw.auto_arima, y, period=12), dict(peers), check)
+
+
+@job("Process.loglik", "ARMA(2,1) on 10,000 points")
+def known_process() -> Contest:
+    import rustima
+    from statsmodels.tsa.statespace.sarimax import SARIMAX
+
+    process, params = lw.Process([0.6, -0.3], [0.4]), np.array([0.6, -0.3, 0.4, 1])
+    y = process.simulate(10_000, seed=0)
+    peers = {
+        "statsmodels": Peer(partial(SARIMAX(y, order=(2, 0, 1)).loglike, params)),
+        "rustima": Peer(partial(rustima.sarimax_loglike, y, (2, 0, 1), NO_SEASON, params), check=close(1e-3)),
+    }
+    return Contest(partial(process.loglik, y), dict(peers))
