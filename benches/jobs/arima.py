@@ -56,7 +56,9 @@ def fitting(y: Any, order: Any, seasonal: Any = None, *, peers: Sequence[str], s
 
     def check(loglik: float, params: Any) -> str:
         names = [name for name in lw.fit_arima(y, order, seasonal).param_names if name != "mean"]
-        return as_likely(loglik, lw.fit_arima(y, order, seasonal, fixed=dict(zip(names, params, strict=False))).loglik)
+        return as_likely(
+            loglik, lw.fit_arima(y, order, seasonal, fixed=dict(zip(names, params, strict=False))).loglik
+        )
 
     calls = {"rustima": with_rustima, "statsforecast": with_statsforecast}
     return Contest(ours, {name: calls[name] for name in peers}, check)
@@ -115,7 +117,9 @@ def automatic() -> Contest:
     y = log_airline()[:120]
 
     def with_statsforecast() -> Any:
-        p, q, seasonal_p, seasonal_q, period, d, seasonal_d = AutoARIMA(season_length=12).fit(y).model_["arma"]
+        p, q, seasonal_p, seasonal_q, period, d, seasonal_d = (
+            AutoARIMA(season_length=12).fit(y).model_["arma"]
+        )
         return (p, d, q), (seasonal_p, seasonal_d, seasonal_q, period)
 
     def with_rustima() -> Any:

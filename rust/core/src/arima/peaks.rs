@@ -134,7 +134,9 @@ fn across_the_edge(problem: &Problem, ma: &Factor, coefficients: &[f64]) -> Resu
 /// Such a pair gains little unless the model leaves real structure out, so it cannot beat a peak
 /// that fits well and stands far above the smaller model.
 fn pair_starts(problem: &Problem, order: &Order, peak: &Peak, guess: &Guess) -> Result<Vec<Vec<f64>>> {
+    // A filled gap has almost no error, which flatters the long autoregression.
     let (long, variance) = guess.yardstick;
+    let variance = variance * (problem.sample.n() as f64 / problem.nobs as f64).powi(2);
     let extra_terms = long.saturating_sub(order.coefficients()) as f64;
     let fits_badly =
         problem.nobs as f64 * (peak.evaluation.scale / variance).ln() > extra_terms + LACK_OF_FIT;

@@ -57,8 +57,12 @@ pub(super) fn adjusted<'a>(
         (0..z.len()).filter(|&t| !data.is_observed(t)).for_each(|t| z.to_mut()[t] = f64::NAN);
     }
     for (j, coefficient) in coefficients.enumerate() {
-        if let Some(coefficient) = coefficient {
-            add_scaled(z.to_mut(), -coefficient, &regressor(data, spec, j));
+        match coefficient {
+            Some(mean) if j == 0 && spec.constant && !spec.order.is_differenced() => {
+                z = z.iter().map(|z| z - mean).collect()
+            }
+            Some(coefficient) => add_scaled(z.to_mut(), -coefficient, &regressor(data, spec, j)),
+            None => {}
         }
     }
     Ok(z)
@@ -82,7 +86,7 @@ impl Problem {
         for &j in &free {
             let x = regressor(data, spec, j);
             sizes.push(largest(&x));
-            sample.add_regressor(&x, Rows::single(&z))?;
+            sample.add_regressor(x, Rows::single(&z))?;
         }
         sizes.push(largest(&z));
         // Each difference can double a rounding error.

@@ -7,7 +7,7 @@ use super::estimate::reported_loglik;
 use super::objective::{Climber, Peak};
 use super::peaks::{FINE, climb_flops};
 
-use super::start::guess;
+use super::start::{guess, resized};
 use super::{Order, Problem, Spec};
 use crate::criteria::Criterion;
 use crate::exec::{self, Progress};
@@ -99,7 +99,7 @@ impl<'a> Search<'a> {
             .map(|(ar, ma)| Order { ar, ma, ..self.base })
             .filter(|order| order.coefficients() <= MAX_TOTAL);
         let forms: Vec<Form> = orders.flat_map(|order| [(order, true), (order, false)]).collect();
-        self.try_forms(&forms, &Progress::start(forms.len()))
+        self.try_forms(&forms, None, &Progress::start(forms.len()))
     }
 
     fn step_through(&mut self) -> Result<()> {
@@ -109,7 +109,7 @@ impl<'a> Search<'a> {
         let mut forms =
             starts.map(|(ar, ma)| (Order { ar: capped(ar), ma: capped(ma), ..self.base }, constant)).to_vec();
         forms.push((self.base, false));
-        self.try_forms(&forms, &progress)?;
+        self.try_forms(&forms, None, &progress)?;
         let Some(mut current) = self.best() else { return Ok(()) };
         while self.tried.len() < MAX_STEPWISE {
             // A group may have held a better model than the one that the path went on from.
@@ -133,7 +133,7 @@ impl<'a> Search<'a> {
             let mut forms: Vec<Form> =
                 MOVES[group].iter().filter_map(|&by| moved(part, by, self.highest[part])).collect();
             forms.extend(((part, group) == (0, 1)).then_some((order, !constant)));
-            self.try_forms(&forms, progress)?;
+            self.try_forms(&forms, Some(current), progress)?;
             let mut found = forms.iter().filter_map(|&form| self.position(form));
             if let Some(better) =
                 found.find(|&index| self.score(index).is_some_and(|score| score < criterion))
@@ -158,8 +158,8 @@ impl<'a> Search<'a> {
         scores.min_by(|a, b| a.1.total_cmp(&b.1)).map(|(index, _)| index)
     }
 
-    /// Fits those of `forms` that are new and that the rows can carry.
-    fn try_forms(&mut self, forms: &[Form], progress: &Progress) -> Result<()> {
+    /// Fits those of `forms` that are new and that the rows can carry, from a neighbour's peak if given.
+    fn try_forms(&mut self, forms: &[Form], neighbour: Option<usize>, progress: &Progress) -> Result<()> {
         let mut new: Vec<(Form, &Problem)> = Vec::new();
         for &(order, constant) in forms {
             let spare = if order.coefficients() == 0 { 0 } else { 2 };
@@ -171,7 +171,11 @@ impl<'a> Search<'a> {
         }
         let flops = new.iter().map(|((order, _), problem)| climb_flops(problem, order)).sum();
         let fitted = exec::map(new.into_iter(), flops, |(form, problem)| {
-            self.fit(form, &guess(problem, &form.0)?.coefficients, RANKING).inspect(|_| progress.advance(1))
+            let start = match neighbour.map(|index| &self.tried[index]) {
+                Some((candidate, peak)) => resized(&peak.coefficients, &candidate.order, &form.0)?,
+                None => guess(problem, &form.0)?.coefficients,
+            };
+            self.fit(form, &start, RANKING).inspect(|_| progress.advance(1))
         })?;
         self.tried.extend(fitted.into_iter().flatten());
         Ok(())

@@ -6,7 +6,7 @@ use pulp::{Arch, Simd};
 
 use super::kalman::{Kalman, StateSpace, apply_ar_side, whole_ar};
 use super::unknowns::Unknowns;
-use super::{Model, Polynomial, Sample, Start};
+use super::{Engine, Model, Polynomial, Sample, Start};
 use crate::linalg::vector::{add_scaled, dot};
 use crate::linalg::{self, Matrix, View, ViewMut, multiply_add};
 use crate::{Error, Result, exec, limits, random};
@@ -31,7 +31,7 @@ pub struct Outlook {
     ma: Polynomial,
     noise_cov: Matrix,
     state_cov: Matrix,
-    /// What each value ahead owes to the errors in the estimates of missing start-up values.
+    /// What each value ahead owes to the errors in the estimates of the dummies' coefficients.
     loadings: Matrix,
 }
 
@@ -84,44 +84,91 @@ fn estimate_as_rows_arrive(
     Ok(())
 }
 
+/// What a sample says about the rows after it.
+struct Origin {
+    /// For each column, the AR side of the rows ahead less what the sample predicts of the MA side.
+    tails: Vec<Vec<f64>>,
+    space: StateSpace,
+    state_cov: Matrix,
+    /// The coefficients of all columns but the last.
+    unknowns: Unknowns,
+}
+
+impl Origin {
+    /// `ahead` is the number of values to forecast.
+    fn by_kalman(sample: &Sample, model: &Model, start: Start, ahead: usize) -> Result<Self> {
+        let (kalman, len) = (prepared(sample, model, start)?, sample.n * model.k());
+        let noise_root = linalg::semidefinite_root(&model.noise_cov);
+        let (mut tails, mut standard, mut values) = (Vec::new(), Vec::new(), Vec::new());
+        for column in 0..sample.columns.len() {
+            apply_ar_side(sample, model, column, &mut values, len + ahead.max(kalman.space.size()));
+            kalman.filter(&model.ma, &mut values, |_, _| ());
+            tails.push(values[len..len + ahead].to_vec());
+            if sample.dummies > 0 {
+                standard.push(kalman.standardize(&values[..len], &noise_root));
+            }
+        }
+        let mut unknowns = Unknowns::new(sample.dummies, noise_root[(0, 0)]);
+        for at in (0..len).take_while(|_| sample.dummies > 0) {
+            unknowns.absorb(&mut gather(&standard, at, unknowns.noise));
+            exec::checkpoint()?;
+        }
+        Ok(Self { tails, space: kalman.space, state_cov: kalman.gains.ahead, unknowns })
+    }
+
+    /// `None` where the presample method does not apply, or where the Kalman filter soon settles.
+    fn by_presample(sample: &Sample, model: &Model, start: Start, ahead: usize) -> Result<Option<Self>> {
+        let (n, q, variance) = (sample.n, model.ma.degree(), model.noise_cov[(0, 0)]);
+        let is_small = ahead * (sample.gaps.len() + 1) < limits::MAX_VALUES / 64;
+        if sample.dummies > 0 || !(model.ar.degree()..300 * q).contains(&n) || variance <= 0.0 || !is_small {
+            return Ok(None);
+        }
+        let Engine { sample, presample: Some(mut presample), .. } = Engine::new(sample, model, start) else {
+            return Ok(None);
+        };
+        let Some(whitened) = presample.whiten(&sample, model)? else { return Ok(None) };
+        let (carried, carried_cov) = presample.carry_over(&model.ma);
+        let space = StateSpace::new(&whole_ar(&sample, model), &model.ma, &model.noise_cov)?;
+        let mut state_cov = space.shock_cov.clone();
+        (0..q).for_each(|i| add_scaled(state_cov.row_mut(i), variance, carried_cov.row(i)));
+        let tail = |(column, carried): (usize, &Vec<f64>)| {
+            let mut values = Vec::new();
+            apply_ar_side(&sample, model, column, &mut values, n + ahead);
+            add_scaled(&mut values[n..], -1.0, carried);
+            values.split_off(n)
+        };
+        let unknowns = Unknowns::from_gram(&whitened.gram, variance.sqrt());
+        Ok(Some(Self { tails: carried.iter().enumerate().map(tail).collect(), space, state_cov, unknowns }))
+    }
+}
+
 /// `inputs` has a row for each step ahead, and a column for each of the model's effects.
 pub fn forecast(sample: &Sample, model: &Model, start: Start, inputs: &Matrix) -> Result<Outlook> {
-    let (k, steps) = (model.k(), inputs.rows());
+    assert_eq!(sample.regressors(), 0);
+    let (k, steps, ar) = (model.k(), inputs.rows(), whole_ar(sample, model));
     let ahead = limits::array_size("the forecast", &[steps, k, sample.columns.len()])? / sample.columns.len();
-    let (kalman, len, ar) = (prepared(sample, model, start)?, sample.n * k, whole_ar(sample, model));
-    let noise_root = linalg::semidefinite_root(&model.noise_cov);
-    let (mut paths, mut standard) = (Vec::new(), Vec::new());
-    for column in 0..sample.columns.len() {
-        let mut values = Vec::new();
-        apply_ar_side(sample, model, column, &mut values, len + ahead.max(kalman.space.size()));
-        kalman.filter(&model.ma, &mut values, |_, _| ());
-        // The rows ahead count as gaps filled with zero, so what a fill is off by is the forecast.
-        let mut path: Vec<f64> = values[len..len + ahead].iter().map(|value| -value).collect();
-        if column == sample.dummies && inputs.cols() > 0 {
-            multiply_add(ViewMut::new(&mut path, steps, k), 1.0, inputs.view(), model.effects.t());
-        }
-        ar.divide(&mut path);
-        paths.push(path);
-        if sample.dummies > 0 {
-            standard.push(kalman.standardize(&values[..len], &noise_root));
-        }
+    let Origin { tails: mut paths, space, state_cov, unknowns } =
+        match Origin::by_presample(sample, model, start, ahead)? {
+            Some(origin) => origin,
+            None => Origin::by_kalman(sample, model, start, ahead)?,
+        };
+    // The rows ahead count as gaps filled with zero, so what a fill is off by is the forecast.
+    let last = paths.len() - 1;
+    paths.iter_mut().flatten().for_each(|value| *value = -*value);
+    if inputs.cols() > 0 {
+        multiply_add(ViewMut::new(&mut paths[last], steps, k), 1.0, inputs.view(), model.effects.t());
     }
-    let state_cov = kalman.gains.ahead;
+    paths.iter_mut().for_each(|path| ar.divide(path));
     let mut outlook = Outlook {
-        mean: paths[sample.dummies].clone(),
-        stderr: variances(&kalman.space, state_cov.clone(), steps)?,
+        mean: paths[last].clone(),
+        stderr: variances(&space, state_cov.clone(), steps)?,
         ar,
         ma: model.ma.clone(),
         noise_cov: model.noise_cov.clone(),
         state_cov,
-        loadings: Matrix::zeros(ahead, sample.dummies),
+        loadings: Matrix::zeros(ahead, last),
     };
-    if sample.dummies > 0 {
-        let mut unknowns = Unknowns::new(sample.dummies, noise_root[(0, 0)]);
-        for at in 0..len {
-            unknowns.absorb(&mut gather(&standard, at, unknowns.noise));
-            exec::checkpoint()?;
-        }
+    if last > 0 {
         outlook.allow_for(&unknowns, &paths);
     }
     outlook.stderr.iter_mut().for_each(|variance| *variance = variance.sqrt());
@@ -129,7 +176,7 @@ pub fn forecast(sample: &Sample, model: &Model, start: Start, inputs: &Matrix) -
 }
 
 impl Outlook {
-    /// Adds the missing start-up values' part to the means, and to `stderr` while it holds variances.
+    /// Adds the dummies' part to the means, and to `stderr` while it holds variances.
     fn allow_for(&mut self, unknowns: &Unknowns, paths: &[Vec<f64>]) {
         for at in 0..self.mean.len() {
             let (mut row, loadings) = (gather(paths, at, 1.0), self.loadings.row_mut(at));

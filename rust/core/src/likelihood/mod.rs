@@ -5,9 +5,11 @@
 //! A [`Sample`] holds the data and a [`Model`] the parameters. A model family is a map from its
 //! free parameters to a `Model`, and the chain rule back. `docs/likelihood.md` has the methods.
 
+mod condensed;
 mod filter;
 mod forecast;
 mod kalman;
+mod pass;
 mod polynomial;
 mod presample;
 mod process;
@@ -27,6 +29,7 @@ pub use sample::Sample;
 
 use crate::Result;
 use crate::linalg::Matrix;
+use condensed::Interior;
 use kalman::Kalman;
 use presample::Presample;
 use regression::{Regression, Term};
@@ -52,6 +55,11 @@ impl Model {
 
     pub fn k(&self) -> usize {
         self.ar.k()
+    }
+
+    /// Whether this is one series with no mean and no inputs, which has faster methods.
+    fn is_plain_scalar(&self) -> bool {
+        self.k() == 1 && self.mean.is_empty() && self.effects.cols() == 0
     }
 
     /// Every parameter, field by field.
@@ -125,61 +133,84 @@ struct Whitened {
     count: usize,
 }
 
-/// Evaluates models on one sample, and keeps its buffers between evaluations.
-pub struct Likelihood<'a> {
+/// The methods for one sample, or for one short form of it, with their buffers.
+struct Engine<'a> {
     sample: Cow<'a, Sample>,
-    start: Start,
-    nuisance: Nuisance,
     presample: Option<Presample>,
     kalman: Kalman,
+    used_presample: bool,
 }
 
-impl<'a> Likelihood<'a> {
-    /// For models with the lags and fields of `shape`, whose values do not matter.
-    pub fn new(sample: &'a Sample, shape: &Model, start: Start, nuisance: Nuisance) -> Self {
+impl<'a> Engine<'a> {
+    fn new(sample: &'a Sample, shape: &Model, start: Start) -> Self {
         let presample =
             (start == Start::Stationary && presample::suits(sample, shape)).then(Presample::default);
         let sample = match presample {
             Some(_) if !sample.gaps.is_empty() => Cow::Owned(sample.with_gaps_as_dummies()),
             _ => Cow::Borrowed(sample),
         };
-        Self { sample, start, nuisance, presample, kalman: Kalman::default() }
+        Self { sample, presample, kalman: Kalman::default(), used_presample: false }
+    }
+
+    fn whiten(&mut self, model: &Model, start: Start) -> Result<Option<Whitened>> {
+        let found = match &mut self.presample {
+            Some(presample) => presample.whiten(&self.sample, model)?,
+            None => None,
+        };
+        self.used_presample = found.is_some();
+        if self.used_presample { Ok(found) } else { self.kalman.whiten(&self.sample, model, start) }
+    }
+
+    /// Adds the gradient of `-2 loglik`, which is `log det cov` plus the `terms`.
+    fn add_gradient(&mut self, model: &Model, terms: &[Term], gradient: &mut Model) -> Result<()> {
+        match self.presample.as_mut().filter(|_| self.used_presample) {
+            Some(presample) => presample.add_gradient(model, terms, gradient),
+            None => self.kalman.add_gradient(&self.sample, model, terms, gradient)?,
+        }
+        Ok(())
+    }
+}
+
+/// Evaluates models on one sample, and keeps its buffers between evaluations.
+pub struct Likelihood<'a> {
+    sample: &'a Sample,
+    start: Start,
+    nuisance: Nuisance,
+    /// One for each short form of the sample and then one for the whole, each made on first use.
+    engines: Vec<Option<Engine<'a>>>,
+    interior: Interior,
+}
+
+impl<'a> Likelihood<'a> {
+    /// For models with the lags and fields of `shape`, whose values do not matter.
+    pub fn new(sample: &'a Sample, shape: &Model, start: Start, nuisance: Nuisance) -> Self {
+        let is_left_out = |rows: usize| rows > shape.ar.degree().max(shape.ma.degree());
+        let can_condense = shape.is_plain_scalar()
+            && !matches!(start, Start::Zero { held, unscored } if is_left_out(held.max(unscored)));
+        let levels = if can_condense { condensed::levels(sample) } else { 0 };
+        let engines = (0..=levels).map(|_| None).collect();
+        Self { sample, start, nuisance, engines, interior: Interior::default() }
     }
 
     /// `None` where there is no likelihood: `noise_cov` is not positive definite, the start is
     /// stationary and the model is not, or the errors overflow.
     pub fn evaluate(&mut self, model: &Model) -> Result<Option<Evaluation>> {
-        self.run(model, None)
+        let (_, whitened) = self.whiten(model)?;
+        Ok(whitened.and_then(|whitened| self.conclude(whitened)))
     }
 
     /// Also overwrites `gradient`, which has the model's shape, with the gradient of `loglik`.
     pub fn differentiate(&mut self, model: &Model, gradient: &mut Model) -> Result<Option<Evaluation>> {
-        self.run(model, Some(gradient))
-    }
-
-    fn run(&mut self, model: &Model, gradient: Option<&mut Model>) -> Result<Option<Evaluation>> {
-        let shortcut = match &mut self.presample {
-            Some(presample) => presample.whiten(&self.sample, model)?,
-            None => None,
-        };
-        let by_shortcut = shortcut.is_some();
-        let whitened = match shortcut {
-            None => self.kalman.whiten(&self.sample, model, self.start)?,
-            some => some,
-        };
+        let (level, whitened) = self.whiten(model)?;
         let Some(evaluation) = whitened.and_then(|whitened| self.conclude(whitened)) else {
             return Ok(None);
         };
-        let Some(gradient) = gradient else {
-            return Ok(Some(evaluation));
-        };
-
-        // Both methods differentiate -2 loglik: log det cov, plus these sums of squares.
         let terms = self.terms(&evaluation);
         gradient.values_mut().for_each(|value| *value = 0.0);
-        match self.presample.as_mut().filter(|_| by_shortcut) {
-            Some(presample) => presample.add_gradient(model, &terms, gradient),
-            None => self.kalman.add_gradient(&self.sample, model, &terms, gradient)?,
+        self.engine(level, model)?.add_gradient(model, &terms, gradient)?;
+        if level + 1 < self.engines.len() {
+            let columns = evaluation.regression.pivots.len();
+            self.interior.add_gradient(self.sample.condensed(level)?, model, &terms, columns, gradient);
         }
         let finite = gradient.values_mut().fold(true, |finite, value| {
             *value *= -0.5;
@@ -188,10 +219,30 @@ impl<'a> Likelihood<'a> {
         Ok(finite.then_some(evaluation))
     }
 
+    /// Uses the shortest form of the sample that serves, and gives its place among the engines.
+    fn whiten(&mut self, model: &Model) -> Result<(usize, Option<Whitened>)> {
+        let (whole, start) = (self.engines.len() - 1, self.start);
+        if let Some(level) = self.interior.level(model, whole) {
+            let Some(short) = self.engine(level, model)?.whiten(model, start)? else {
+                return Ok((level, None));
+            };
+            if let Some(found) = self.interior.add(self.sample.condensed(level)?, model, short) {
+                return Ok((level, Some(found)));
+            }
+        }
+        Ok((whole, self.engine(whole, model)?.whiten(model, start)?))
+    }
+
+    fn engine(&mut self, level: usize, shape: &Model) -> Result<&mut Engine<'a>> {
+        let sample =
+            if level + 1 < self.engines.len() { &self.sample.condensed(level)?.short } else { self.sample };
+        Ok(self.engines[level].get_or_insert_with(|| Engine::new(sample, shape, self.start)))
+    }
+
     /// The columns whose coefficients are integrated out, each with its pivot.
     fn integrated<'r>(&self, regression: &'r Regression) -> impl Iterator<Item = (usize, f64)> + use<'r> {
-        let regressors = if self.nuisance == Nuisance::Integrated { self.sample.regressors() } else { 0 };
-        let pivots = regression.pivots[..self.sample.dummies + regressors].iter().copied();
+        let kept = if self.nuisance == Nuisance::Integrated { 0 } else { self.sample.regressors() };
+        let pivots = regression.pivots[..regression.pivots.len() - 1 - kept].iter().copied();
         pivots.enumerate().filter(|&(_, pivot)| pivot > 0.0)
     }
 
@@ -200,10 +251,11 @@ impl<'a> Likelihood<'a> {
         for (_, pivot) in self.integrated(&regression) {
             (log_det, count) = (log_det + pivot.ln(), count.checked_sub(1)?);
         }
-        let sum_squares = regression.pivots[regression.pivots.len() - 1];
+        let last = regression.pivots.len() - 1;
+        let sum_squares = regression.pivots[last];
         let scale = if self.nuisance == Nuisance::KnownScale { 1.0 } else { sum_squares / count as f64 };
         let loglik = -0.5 * (count as f64 * (TAU * scale).ln() + log_det + sum_squares / scale);
-        let dummies = self.sample.dummies;
+        let dummies = last - self.sample.regressors();
         loglik.is_finite().then_some(Evaluation { loglik, scale, count, regression, dummies })
     }
 

@@ -9,6 +9,7 @@
 //! The cost is `O(n + p^2 + q^3)`. The method declines where `ma(B)^-1` grows too fast for it.
 
 use super::filter::copy_padded;
+use super::pass::Pass;
 use super::regression::{LogProduct, Term};
 use super::{Model, Polynomial, Sample, Whitened};
 use crate::Result;
@@ -28,61 +29,14 @@ const SMALL: usize = 56;
 /// Whether this method applies, and with a dummy for each gap beats the Kalman filter.
 pub fn suits(sample: &Sample, shape: &Model) -> bool {
     let (p, q) = (shape.ar.degree(), shape.ma.degree());
-    let plain = shape.k() == 1 && shape.mean.is_empty() && shape.effects.cols() == 0;
+
     // Rough nanoseconds. After a gap, the Kalman filter takes about `25 q` rows to settle.
     let (n, gaps) = (sample.n as f64, sample.gaps.len() as f64);
     let state = (p + sample.differencing.degree()).max(q + 1) as f64;
     let unsettled = n.min((gaps + 1.0) * (state + 25.0 * q as f64));
     let kalman = 5000.0 + unsettled * (60.0 + state * (15.0 + 0.5 * state));
     let dummies = n * gaps * (6.0 + 0.15 * gaps);
-    plain && sample.n + q >= p && dummies < kalman && n * gaps < 1e7
-}
-
-/// One padded series on its way through the filters.
-#[derive(Default)]
-struct Pass {
-    x: Vec<f64>,
-    /// `ar(B) x`.
-    errors: Vec<f64>,
-    /// `R x`.
-    excess: Vec<f64>,
-    /// `K` times the padded series.
-    weighted: Vec<f64>,
-}
-
-impl Pass {
-    fn apply_ar(&mut self, ar: &Polynomial) {
-        ar.multiply(&self.x, &mut self.errors, self.x.len());
-        copy_padded(&mut self.excess, &[], ar.degree());
-        for (lag, value) in ar.terms() {
-            add_scaled(&mut self.excess[ar.degree() - lag..], value[0], &self.x);
-        }
-    }
-
-    /// Starts from the first `len` values of `series`, continued with zeros.
-    fn apply_ma(&mut self, ma: &Polynomial, series: &[f64], len: usize) {
-        copy_padded(&mut self.x, series, len);
-        ma.divide(&mut self.x);
-    }
-
-    /// Takes the first `len` errors, and the excess, back through the transposed filters.
-    fn weigh(&mut self, model: &Model, len: usize) {
-        let ar = &model.ar;
-        ar.multiply_transposed(&self.errors[..len], &mut self.weighted);
-        for (lag, value) in ar.terms() {
-            add_scaled(&mut self.weighted, -value[0], &self.excess[ar.degree() - lag..]);
-        }
-        model.ma.divide_transposed(&mut self.weighted);
-    }
-
-    /// Adds `weight` times the gradient of `self' K other` through the filters on `other`'s side.
-    fn add_gradient(&self, weight: f64, other: &Self, gradient: &mut Model) {
-        gradient.ma.add_correlations(-weight, &self.weighted, &other.x);
-        gradient.ar.add_correlations(weight, &self.errors, &other.x);
-        for (lag, value) in gradient.ar.terms_mut() {
-            value[0] -= weight * dot(&self.excess[self.excess.len() - lag..], &other.x);
-        }
-    }
+    shape.is_plain_scalar() && sample.n + q >= p && dummies < kalman && n * gaps < 1e7
 }
 
 #[derive(Default)]
@@ -113,7 +67,9 @@ impl Presample {
             let pass = &mut self.columns[i];
             copy_padded(&mut pass.x, &[], q);
             pass.x.extend_from_slice(&column[..n]);
-            model.ma.divide(&mut pass.x[q..]);
+            // A dummy is zero up to its gap.
+            let first = pass.x.iter().position(|&value| value != 0.0).unwrap_or(0);
+            model.ma.divide(&mut pass.x[first..]);
             pass.apply_ar(&model.ar);
             pass.weigh(model, self.impulse.x.len());
             let pass = &self.columns[i];
@@ -192,6 +148,30 @@ impl Presample {
         Some(())
     }
 
+    /// What the errors in the sample add to the MA side of the rows after it, after
+    /// [`whiten`](Self::whiten): its mean for each column, and its covariance at unit noise.
+    pub fn carry_over(&self, ma: &Polynomial) -> (Vec<Vec<f64>>, Matrix) {
+        let (q, len) = (ma.degree(), self.columns[0].x.len());
+        // Row `j` is what unknown `j` adds.
+        let mut responses = Matrix::zeros(q, q);
+        let spill = |errors: &[f64], end: usize, out: &mut [f64]| {
+            for (lag, value) in ma.terms() {
+                let skipped = lag.saturating_sub(end);
+                let errors = errors.get(end + skipped - lag..end.min(errors.len())).unwrap_or_default();
+                add_scaled(&mut out[skipped..], value[0], errors);
+            }
+        };
+        (0..q).for_each(|j| spill(&self.impulse.errors, len - j, responses.row_mut(j)));
+        let mean = |(i, column): (usize, &Pass)| {
+            let mut mean = vec![0.0; q];
+            spill(&column.errors, len, &mut mean);
+            (0..q).for_each(|j| add_scaled(&mut mean, self.unknowns[(i, j)], responses.row(j)));
+            mean
+        };
+        let cov = responses.t().times(self.inverse.block(0..q, 0..q).times(responses.view()).view());
+        (self.columns.iter().enumerate().map(mean).collect(), cov)
+    }
+
     /// Adds the gradient of `log det cov` and of the `terms`, after [`whiten`](Self::whiten).
     pub fn add_gradient(&mut self, model: &Model, terms: &[Term], gradient: &mut Model) {
         let (len, variance) = (self.columns[0].x.len(), model.noise_cov[(0, 0)]);
@@ -241,16 +221,6 @@ impl Presample {
         }
         pass.weigh(model, horizon);
         pass.add_gradient(1.0, &self.impulse, gradient);
-    }
-}
-
-impl Pass {
-    /// The last `count` errors and the last `count` of the excess, each latest first.
-    fn ends(&self, count: usize) -> [Vec<f64>; 2] {
-        let end = |values: &[f64]| {
-            (1..=count).map(|i| values.len().checked_sub(i).map_or(0.0, |t| values[t])).collect()
-        };
-        [end(&self.errors), end(&self.excess)]
     }
 }
 

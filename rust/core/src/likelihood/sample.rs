@@ -4,8 +4,11 @@
 //! integrates out. The fill therefore changes no result; it only keeps the numbers small.
 
 use std::borrow::Cow;
+use std::ops::Range;
+use std::sync::OnceLock;
 
 use super::Polynomial;
+use super::condensed::{self, Condensed};
 use crate::linalg::Matrix;
 use crate::rows::Rows;
 use crate::{Error, Result, limits};
@@ -24,6 +27,8 @@ pub struct Sample {
     pub(super) dummies: usize,
     /// What enters the equation itself, a row for each row after the start-up rows.
     pub(super) inputs: Matrix,
+    /// The short forms of a long sample, each made when it is first needed.
+    condensed: [OnceLock<Box<Condensed>>; condensed::LEVELS],
 }
 
 impl Sample {
@@ -43,20 +48,30 @@ impl Sample {
         limits::array_size("the dummies for the gaps", &[dummies, y.n(), k])?;
         let gaps = missing[dummies..].iter().map(|position| position - start_up * k).collect();
         let inputs = Matrix::zeros(n, 0);
-        let mut sample = Self { differencing, n, gaps, columns: Vec::new(), dummies, inputs };
+        let mut sample = Self {
+            differencing,
+            n,
+            gaps,
+            columns: Vec::new(),
+            dummies,
+            inputs,
+            condensed: Default::default(),
+        };
         sample.columns = missing[..dummies].iter().map(|&position| sample.dummy(position)).collect();
-        sample.columns.push(sample.difference(&filled(y.values(), k, &missing)));
+        sample.columns.push(sample.difference(filled(y.values().into(), k, &missing)));
         Ok(sample)
     }
 
     /// Adds a regressor `x`, so that the model describes `y - coefficient * x`.
     ///
     /// `x` has the shape of `y`, which is the series that this sample was made from.
-    pub fn add_regressor(&mut self, x: &[f64], y: Rows) -> Result<()> {
+    pub fn add_regressor<'x>(&mut self, x: impl Into<Cow<'x, [f64]>>, y: Rows) -> Result<()> {
+        let x = x.into();
         assert_eq!(x.len(), y.values().len());
         let missing = if self.dummies + self.gaps.len() == 0 { Vec::new() } else { missing_positions(y)? };
-        let column = self.difference(&filled(x, y.k(), &missing));
+        let column = self.difference(filled(x, y.k(), &missing));
         self.columns.insert(self.columns.len() - 1, column);
+        self.condensed = Default::default();
         Ok(())
     }
 
@@ -86,6 +101,7 @@ impl Sample {
 
     /// The differenced regressors and then the series, for a change of basis or of units.
     pub fn columns_mut(&mut self) -> &mut [Vec<f64>] {
+        self.condensed = Default::default();
         &mut self.columns[self.dummies..]
     }
 
@@ -100,18 +116,58 @@ impl Sample {
             columns: dummies.chain(self.columns.iter().cloned()).collect(),
             dummies: self.dummies + self.gaps.len(),
             inputs: self.inputs.clone(),
+            condensed: Default::default(),
+        }
+    }
+
+    pub(super) fn condensed(&self, level: usize) -> Result<&Condensed> {
+        let slot = &self.condensed[level];
+        if let Some(condensed) = slot.get() {
+            return Ok(condensed);
+        }
+        let made = Box::new(Condensed::new(self, level)?);
+        Ok(slot.get_or_init(|| made))
+    }
+
+    /// One series' `stretches` of rows, end to end. They hold every gap and the last row.
+    pub(super) fn select(&self, stretches: &[Range<usize>]) -> Self {
+        let (mut gaps, mut n) = (Vec::with_capacity(self.gaps.len()), 0);
+        for rows in stretches {
+            let own = self.gaps[gaps.len()..].iter().take_while(|gap| rows.contains(gap));
+            gaps.extend(own.map(|gap| n + gap - rows.start));
+            n += rows.len();
+        }
+        let cut = |column: &Vec<f64>| {
+            stretches
+                .iter()
+                .flat_map(|rows| &column[rows.clone()])
+                .chain(&column[self.n..])
+                .copied()
+                .collect()
+        };
+        Self {
+            differencing: self.differencing.clone(),
+            n,
+            gaps,
+            columns: self.columns.iter().map(cut).collect(),
+            dummies: self.dummies,
+            inputs: Matrix::zeros(n, 0),
+            condensed: Default::default(),
         }
     }
 
     fn dummy(&self, position: usize) -> Vec<f64> {
         let mut indicator = vec![0.0; (self.n + self.differencing.degree()) * self.k()];
         indicator[position] = 1.0;
-        self.difference(&indicator)
+        self.difference(indicator.into())
     }
 
-    fn difference(&self, levels: &[f64]) -> Vec<f64> {
+    fn difference(&self, levels: Cow<[f64]>) -> Vec<f64> {
+        if self.differencing.degree() == 0 {
+            return levels.into_owned();
+        }
         let (skipped, mut column) = (self.differencing.degree() * self.k(), Vec::new());
-        self.differencing.multiply(levels, &mut column, levels.len() + skipped);
+        self.differencing.multiply(&levels, &mut column, levels.len() + skipped);
         column.drain(..skipped);
         column
     }
@@ -129,11 +185,11 @@ fn missing_positions(y: Rows) -> Result<Vec<usize>> {
 }
 
 /// `values` with a straight line across each run of missing positions in each of its `k` columns.
-fn filled<'a>(values: &'a [f64], k: usize, missing: &[usize]) -> Cow<'a, [f64]> {
+fn filled<'a>(values: Cow<'a, [f64]>, k: usize, missing: &[usize]) -> Cow<'a, [f64]> {
     if missing.is_empty() {
-        return Cow::Borrowed(values);
+        return values;
     }
-    let mut values = values.to_vec();
+    let mut values = values.into_owned();
     missing.iter().for_each(|&position| values[position] = f64::NAN);
     for &first in missing {
         let run = values[first..].iter().step_by(k).take_while(|value| value.is_nan()).count();

@@ -160,7 +160,7 @@ fn gradients_match_finite_differences() {
             let y = series(7, n * k, &gaps);
             let mut sample = Sample::new(Rows::new(&y, k)).unwrap();
             check_gradient(&sample, &model, Start::Stationary, Nuisance::KnownScale);
-            sample.add_regressor(&normals(8, n * k), Rows::new(&y, k)).unwrap();
+            sample.add_regressor(normals(8, n * k), Rows::new(&y, k)).unwrap();
             check_gradient(&sample, &model, Start::Stationary, Nuisance::Profiled);
             check_gradient(&sample, &model, Start::Stationary, Nuisance::Integrated);
             sample.set_inputs(normal_matrix(9, n, 2));
@@ -262,5 +262,42 @@ fn simulated_paths_follow_the_forecast() {
             (scores.iter().sum::<f64>() / 2e4).abs() < 0.03
                 && (dot(&scores, &scores) / 2e4 - 1.0).abs() < 0.05
         );
+    }
+}
+
+#[test]
+fn a_condensed_series_has_the_likelihood_of_the_whole() {
+    let (n, difference) = (12_000, scalar(&[1], &[-1.0]));
+    for (index, model) in models().into_iter().filter(|model| model.k() == 1).enumerate() {
+        for gaps in [&[][..], &[0, 7, 5000, 5001, 11_990]] {
+            let mut y = normals(1, n);
+            scalar(&[1, 2], &[-1.5, 0.5]).divide(&mut y);
+            gaps.iter().for_each(|&gap| y[gap] = f64::NAN);
+            let mut sample = Sample::differenced(Rows::single(&y), difference.clone()).unwrap();
+            for x in [normals(2, n), (0..n).map(|t| t as f64).collect()] {
+                sample.add_regressor(x, Rows::single(&y)).unwrap();
+            }
+            // A mean, even of zero, rules the short forms out.
+            let whole = Model { mean: vec![0.0], ..model.clone() };
+            let conditional = Start::Zero { held: model.ar.degree(), unscored: 0 };
+            for start in [Start::Stationary, conditional].into_iter().take(if index < 7 { 2 } else { 1 }) {
+                let [found, expected] = [&model, &whole].map(|model| {
+                    let (mut gradient, mut likelihood) =
+                        (model.clone(), Likelihood::new(&sample, model, start, Nuisance::Integrated));
+                    let found = likelihood.differentiate(model, &mut gradient).unwrap().unwrap();
+                    let is_condensed = likelihood.engines.last().unwrap().is_none();
+                    assert!(index != 1 || is_condensed == model.mean.is_empty());
+                    [
+                        &[found.loglik],
+                        &found.coefficients()[..],
+                        gradient.ar.values(),
+                        gradient.ma.values(),
+                        gradient.noise_cov.values(),
+                    ]
+                    .concat()
+                });
+                assert_close(&found, &expected, 1e-9);
+            }
+        }
     }
 }

@@ -3,8 +3,8 @@
 //! A row holds an entry for each unknown and then the series' own. Rotations keep the rows seen
 //! so far as one upper-triangular factor.
 
-use crate::linalg::Matrix;
 use crate::linalg::vector::add_scaled;
+use crate::linalg::{self, Matrix};
 
 /// An unknown enters with weight 1, so an entry below this is a rounding error.
 const NEGLIGIBLE: f64 = 1e-7;
@@ -18,6 +18,12 @@ pub struct Unknowns {
 impl Unknowns {
     pub fn new(count: usize, noise: f64) -> Self {
         Self { factor: Matrix::zeros(count, count + 1), noise }
+    }
+
+    /// From the Gram matrix of rows at unit noise that determine every unknown.
+    pub fn from_gram(gram: &Matrix, noise: f64) -> Self {
+        let (root, count) = (linalg::semidefinite_root(gram), gram.rows() - 1);
+        Self { factor: Matrix::from_fn(count, count + 1, |i, j| noise * root[(j, i)]), noise }
     }
 
     /// Takes the unknowns' estimates out of the last entry, and leaves in the others the loadings of

@@ -63,7 +63,7 @@ pub struct Minimum {
 
 /// A gain that the value's rounding errors can hide.
 fn rounding(value: f64) -> f64 {
-    2e-15 * value.abs().max(1e3)
+    5e-14 * value.abs().max(1e3)
 }
 
 /// Where no step lowers the value any more, a promised gain below this still counts as convergence.
