@@ -8,7 +8,7 @@ from lagwise._input import Data, read
 from lagwise._input.related import read_beside
 from lagwise._progress import Progress
 from lagwise._types import DataLike
-from lagwise.arima.fit import ARIMAFit, checked, estimate
+from lagwise.arima.fit import ARIMAFit, estimate
 from lagwise.arima.form import ARIMAForm, check_names, read_form, read_power, tables, with_fixed
 from lagwise.arima.search import ARIMASearch
 
@@ -29,6 +29,7 @@ def fit_arima(
     boxcox: float | str | None = None,
     method: str = "ml",
     fixed: Mapping[str, float] | None = None,
+    garch: tuple[int, int] | None = None,
 ) -> ARIMAFit:
     """Fit a seasonal ARIMA model, or a regression with such errors.
 
@@ -55,6 +56,9 @@ def fit_arima(
     fixed : mapping, optional
         Parameters to hold at given values, by name: ``ar1``, ``ma1``, ``sar1``, ``sma1``, ``mean``,
         ``drift``, or a regressor's.
+    garch : (int, int), optional
+        Fit a GARCH model of this order to the residuals, so that intervals and paths follow the
+        volatility. The coefficients and `loglik` stay those of the constant variance.
 
     Examples
     --------
@@ -65,7 +69,11 @@ def fit_arima(
     form = read_form(order, seasonal_order, trend, method, boxcox)
     data, regressors = _read(y, exog, "fit_arima")
     check_names(form, regressors)
-    return estimate(data, regressors, form if fixed is None else with_fixed(form, regressors, fixed))
+    if garch is not None:
+        from lagwise.garch import read_order
+
+        garch = read_order(garch, "garch")
+    return estimate(data, regressors, form if fixed is None else with_fixed(form, regressors, fixed), garch)
 
 
 def auto_arima(
@@ -125,4 +133,4 @@ def auto_arima(
     form = ARIMAForm(*chosen, False, *power)
     check_names(form, regressors)
     candidates = ARIMASearch(criterion, tuple(tried), data.library)
-    return checked(ARIMAFit(data, regressors, form, *results, data.n, candidates), stacklevel=3)
+    return ARIMAFit(data, regressors, form, *results, data.n, candidates)

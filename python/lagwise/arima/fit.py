@@ -2,6 +2,7 @@
 
 import warnings
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,13 +15,16 @@ from lagwise._progress import Progress
 from lagwise._record import cached, record
 from lagwise._results.fit import Fit
 from lagwise._results.forecast import Forecast
-from lagwise._results.summary import figure
+from lagwise._results.summary import Table, figure
 from lagwise._types import Array, DataLike, Seed
 from lagwise.arima import describe
 from lagwise.arima.forecast import BoxCoxForecast
 from lagwise.arima.form import ARIMAForm, Estimates, Model, Order, SeasonalOrder, Tables, tables
 from lagwise.arima.search import ARIMASearch
 from lagwise.process import Process
+
+if TYPE_CHECKING:
+    from lagwise.garch import GARCHFit
 
 _NO_CURVATURE = (
     "The likelihood is flat, or has no peak, in some direction, so there are no standard errors. "
@@ -45,6 +49,8 @@ class ARIMAFit(Fit):
         The fitted model in backshift notation.
     search : ARIMASearch or None
         The candidates, if `auto_arima` chose the model.
+    garch : GARCHFit or None
+        The model of the residuals' variance, if one was asked for.
 
     Examples
     --------
@@ -62,6 +68,7 @@ class ARIMAFit(Fit):
     converged: bool
     estimation_rows: int  #: how many of the rows the estimates come from
     search: ARIMASearch | None = None
+    garch: "GARCHFit | None" = None
 
     @property
     def _model(self) -> Model:
@@ -150,7 +157,12 @@ class ARIMAFit(Fit):
 
     @property
     def _checked_errors(self) -> Array:
-        return self._filtered[1]
+        return self._filtered[1] if self.garch is None else self.garch._checked_errors
+
+    @property
+    def _noise(self) -> Data:
+        """The errors whose variance a GARCH model describes."""
+        return self.data._replace(values=self._filtered[1])
 
     @cached
     def fitted(self) -> Array:
@@ -190,9 +202,9 @@ class ARIMAFit(Fit):
         data, boxcox, root = self.data, self.estimates[2], None
         if parameter_uncertainty and (root := self._covariance_root) is None:
             raise DataError(f"parameter_uncertainty needs standard errors. {_NO_CURVATURE}")
-        mean, stderr = core.forecast(
-            self._model, self._tables, steps, read_future(exog, self.exog, data, steps), root
-        )
+        future = read_future(exog, self.exog, data, steps)
+        variances = None if self.garch is None else self.garch.variances_ahead(steps)
+        mean, stderr = core.forecast(self._model, self._tables, steps, future, root, variances)
         if not data.univariate:
             mean, stderr = mean[:, None], stderr[:, None]
         forecast = Forecast(mean, stderr, level, data)
@@ -208,9 +220,10 @@ class ARIMAFit(Fit):
         (500, 12)
         """
         plan = (_checks.count("steps", steps, 1), _checks.count("paths", paths, 1), _checks.seed(seed))
-        values = core.simulate(
-            self._model, self._tables, read_future(exog, self.exog, self.data, plan[0]), plan
-        )
+        future = read_future(exog, self.exog, self.data, plan[0])
+        # The noise needs other random numbers than the state at the origin.
+        noise = None if self.garch is None else self.garch.simulate(steps, paths=paths, seed=plan[2] + 2**63)
+        values = core.simulate(self._model, self._tables, future, plan, noise)
         if self.estimates[2] is not None:
             values = core.untransform(self.estimates[2], values)
         return values if self.data.univariate else values[..., None]
@@ -235,9 +248,10 @@ class ARIMAFit(Fit):
         data, regressors = extend(self.data, self.exog, y_new, exog)
         data.require_single("an ARIMA model")
         if refit:
-            return estimate(data, regressors, self.form)
+            return estimate(data, regressors, self.form, None if self.garch is None else self.garch.order)
         loglik, nobs = core.loglik(self._model, tables(data, regressors))
-        return replace(self, data=data, exog=regressors, loglik=loglik, nobs=nobs)
+        longer = replace(self, data=data, exog=regressors, loglik=loglik, nobs=nobs)
+        return longer if self.garch is None else replace(longer, garch=self.garch.applied_to(longer._noise))
 
     @property
     def equation(self) -> str:
@@ -253,6 +267,14 @@ class ARIMAFit(Fit):
         method = "conditional least squares" if self.form.is_conditional else "exact maximum likelihood"
         return [("Method", method), *super()._summary_facts(), ("Noise variance", figure(self.sigma2))]
 
+    def _summary_tables(self) -> list[Table]:
+        tables = super()._summary_tables() if len(self.params) else []
+        if (garch := self.garch) is not None:
+            tables.append(
+                garch._coefficient_table(f"{garch._title} for the noise", garch.param_names, slice(None))
+            )
+        return tables
+
     def _summary_notes(self) -> list[str]:
         notes = [
             self.equation,
@@ -264,20 +286,23 @@ class ARIMAFit(Fit):
         return notes if self._covariance_root is not None else [*notes, _NO_CURVATURE]
 
 
-def estimate(data: Data, exog: Data | None, form: ARIMAForm) -> ARIMAFit:
-    """Fit a model whose form is set."""
+def estimate(
+    data: Data, exog: Data | None, form: ARIMAForm, garch: tuple[int, int] | None = None
+) -> ARIMAFit:
+    """Fit a model whose form is set, and then its errors' variance if there is a GARCH order."""
     with Progress("Trying other starting values") as report:
         results = core.fit(form, tables(data, exog), () if exog is None else exog.names, report)
-    return checked(ARIMAFit(data, exog, form, *results, len(data.values)), stacklevel=4)
-
-
-def checked(fit: ARIMAFit, stacklevel: int) -> ARIMAFit:
-    """Warn if the optimiser gave up."""
+    fit = ARIMAFit(data, exog, form, *results, len(data.values))
     if not fit.converged:
         warnings.warn(
-            f"the {fit._title} fit did not converge, so its estimates may not be the maximum; try lower "
+            f"the {form.title} fit did not converge, so its estimates may not be the maximum; try lower "
             "orders, or another difference",
             ConvergenceWarning,
-            stacklevel=stacklevel,
+            stacklevel=3,
         )
-    return fit
+    if garch is None:
+        return fit
+    from lagwise.garch import fit_errors
+
+    variance = fit_errors(fit._noise, garch)
+    return replace(fit, garch=variance, converged=fit.converged and variance.converged)

@@ -56,7 +56,7 @@ fn from_fit(py: Python<'_>, Fit { model, loglik, nobs, converged }: Fit) -> FitP
     ((arrays::vector(py, model.params), model.sigma2, boxcox), loglik, nobs, converged)
 }
 
-/// The future regressors, which must have a row for each step.
+/// A table for the rows ahead, which must have a row for each step.
 fn future<'a>(exog: &'a Option<Input>, steps: usize) -> PyResult<Option<lagwise_core::rows::Rows<'a>>> {
     match exog.as_ref().map(arrays::rows).transpose()? {
         Some(rows) if rows.n() != steps => Err(PyValueError::new_err("the core needs a row for each step")),
@@ -166,7 +166,8 @@ pub mod arima {
         Ok(run(py, || model.covariance_root(data))?.map(|root| arrays::from_matrix(py, root)))
     }
 
-    /// The means and standard errors on the transformed scale. `root` adds the parameters' uncertainty.
+    /// The means and standard errors on the transformed scale. `root` adds the parameters' uncertainty,
+    /// and `variances` are those of each step's noise.
     #[pyfunction]
     fn forecast<'py>(
         py: Python<'py>,
@@ -175,11 +176,16 @@ pub mod arima {
         steps: usize,
         exog: Option<Input>,
         root: Option<Input>,
+        variances: Option<Input>,
     ) -> PyResult<(Output<'py>, Output<'py>)> {
         let (model, data, exog) = (super::model(model)?, super::data(&data)?, super::future(&exog, steps)?);
         let root = root.as_ref().map(arrays::matrix).transpose()?;
+        let variances = super::future(&variances, steps)?;
         let (mean, stderr) = run(py, || {
-            let prediction = model.predict(data, exog, steps)?;
+            let mut prediction = model.predict(data, exog, steps)?;
+            if let Some(variances) = variances {
+                prediction.set_noise_variances(variances.values())?;
+            }
             let mut stderr = prediction.stderr().to_vec();
             if let Some(root) = root {
                 let added = model.estimation_stderr(data, exog, steps, &root)?;
@@ -191,6 +197,7 @@ pub mod arima {
     }
 
     /// `(paths, steps)` on the transformed scale. `plan` is `(steps, paths, seed)`.
+    /// The noise is normal unless it is given, in the same shape.
     #[pyfunction]
     fn simulate<'py>(
         py: Python<'py>,
@@ -198,10 +205,15 @@ pub mod arima {
         data: DataParts,
         exog: Option<Input>,
         plan: (usize, usize, u64),
+        noise: Option<Input>,
     ) -> PyResult<Output<'py>> {
         let (steps, paths, seed) = plan;
         let (model, data, exog) = (super::model(model)?, super::data(&data)?, super::future(&exog, steps)?);
-        let values = run(py, || model.predict(data, exog, steps)?.simulate(paths, seed))?;
+        let noise = noise.as_ref().map(arrays::values).transpose()?;
+        let values = run(py, || match (model.predict(data, exog, steps)?, noise) {
+            (prediction, Some(noise)) => prediction.simulate_with(noise, seed),
+            (prediction, None) => prediction.simulate(paths, seed),
+        })?;
         Ok(arrays::array(py, values, &[paths, steps]))
     }
 

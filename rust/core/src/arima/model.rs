@@ -6,10 +6,10 @@ use super::problem::{adjusted, check_values, constant_regressor};
 use super::{BoxCox, Data, Method, Spec, surface};
 use crate::likelihood::{self, Errors, Likelihood, Model, Nuisance, Outlook, Sample, Start};
 use crate::linalg::Matrix;
-use crate::linalg::vector::dot;
+use crate::linalg::vector::{add_scaled, dot};
 use crate::process::{Process, require_finite};
 use crate::rows::Rows;
-use crate::{Error, Result, limits};
+use crate::{Error, Result, exec, limits};
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Arima {
@@ -25,7 +25,7 @@ pub struct Arima {
 #[derive(Debug, Clone)]
 pub struct Prediction {
     outlook: Outlook,
-    is_certain: bool,
+    sigma2: f64,
 }
 
 impl Prediction {
@@ -39,11 +39,37 @@ impl Prediction {
 
     /// `paths` draws of the transformed series, one after the other.
     pub fn simulate(&self, paths: usize, seed: u64) -> Result<Vec<f64>> {
-        if self.is_certain {
+        if self.sigma2 == 0.0 {
             limits::array_size("the simulated paths", &[paths, self.mean().len()])?;
             return Ok(self.mean().repeat(paths));
         }
         self.outlook.simulate(paths, seed)
+    }
+
+    /// The same with the given noise, which has a value for each path and step.
+    pub fn simulate_with(self, noise: &[f64], seed: u64) -> Result<Vec<f64>> {
+        let (steps, outlook) = (self.mean().len(), self.outlook.without_noise()?);
+        let mut values = outlook.simulate(noise.len() / steps, seed)?;
+        for (path, noise) in values.chunks_exact_mut(steps).zip(noise.chunks_exact(steps)) {
+            add_scaled(path, 1.0, &outlook.response(noise));
+            exec::checkpoint()?;
+        }
+        Ok(values)
+    }
+
+    /// Gives the noise of each step its own variance, in the standard errors.
+    pub fn set_noise_variances(&mut self, variances: &[f64]) -> Result<()> {
+        let squared_weights: Vec<f64> = self.outlook.response(&[1.0]).iter().map(|psi| psi * psi).collect();
+        let latest_first: Vec<f64> = variances.iter().rev().copied().collect();
+        let mut total_weight = 0.0;
+        for (step, stderr) in self.outlook.stderr.iter_mut().enumerate() {
+            total_weight += squared_weights[step];
+            let from_the_past = (*stderr * *stderr - self.sigma2 * total_weight).max(0.0);
+            *stderr =
+                (from_the_past + dot(&squared_weights, &latest_first[variances.len() - 1 - step..])).sqrt();
+            exec::checkpoint()?;
+        }
+        Ok(())
     }
 }
 
@@ -136,7 +162,7 @@ impl Arima {
         if self.sigma2 == 0.0 {
             outlook.stderr.fill(0.0);
         }
-        Ok(Prediction { outlook, is_certain: self.sigma2 == 0.0 })
+        Ok(Prediction { outlook, sigma2: self.sigma2 })
     }
 
     fn start(&self) -> Start {

@@ -80,16 +80,19 @@ impl<'a> Search<'a> {
         } else {
             self.step_through()?
         };
-        let best =
-            self.best().ok_or_else(|| Error::data("the series has too few rows for any model; pass more"))?;
-        let (candidate, coarse) = &self.tried[best];
-        let form = (candidate.order, candidate.constant);
-        let fine = self.fit(form, &coarse.coefficients, FINE)?;
-        self.tried[best] = fine.unwrap_or((*candidate, Peak { converged: false, ..coarse.clone() }));
-        // It was judged at the coarse peak.
-        self.tried[best].0.verdict = Verdict::Eligible;
-        let (chosen, peak) = self.tried[best].clone();
-        Ok((chosen, peak, self.tried.into_iter().map(|(candidate, _)| candidate).collect()))
+        // A fine climb may slide on to the unit circle, and so pass the choice to the next best.
+        while let Some(best) = self.best() {
+            let (candidate, coarse) = &self.tried[best];
+            match self.fit((candidate.order, candidate.constant), [&coarse.coefficients[..]], FINE)? {
+                Some(fine) => self.tried[best] = fine,
+                None => self.tried[best].0.verdict = Verdict::NotConverged,
+            }
+            if self.score(best).is_some() {
+                let (chosen, peak) = self.tried[best].clone();
+                return Ok((chosen, peak, self.tried.into_iter().map(|(candidate, _)| candidate).collect()));
+            }
+        }
+        Err(Error::data("the series has too few rows for any model; pass more"))
     }
 
     fn try_all(&mut self) -> Result<()> {
@@ -170,32 +173,45 @@ impl<'a> Search<'a> {
             new.extend(problem.filter(|_| is_new).map(|problem| ((order, constant), problem)));
         }
         let flops = new.iter().map(|((order, _), problem)| climb_flops(problem, order)).sum();
-        let fitted = exec::map(new.into_iter(), flops, |(form, problem)| {
-            let start = match neighbour.map(|index| &self.tried[index]) {
-                Some((candidate, peak)) => resized(&peak.coefficients, &candidate.order, &form.0)?,
-                None => guess(problem, &form.0)?.coefficients,
-            };
-            self.fit(form, &start, RANKING).inspect(|_| progress.advance(1))
+        let fitted = exec::map(new.into_iter(), flops, |((order, constant), problem)| {
+            let mut starts = Vec::new();
+            if let Some((candidate, peak)) = neighbour.map(|index| &self.tried[index]) {
+                starts.push(resized(&peak.coefficients, &candidate.order, &order)?);
+            }
+            // A model with both kinds of term has several peaks, and the neighbour's may be a low one.
+            let is_mixed = (0..2).any(|part| order.ar[part] > 0 && order.ma[part] > 0);
+            if starts.is_empty() || is_mixed {
+                starts.push(guess(problem, &order)?.coefficients);
+            }
+            self.fit((order, constant), starts.iter().map(Vec::as_slice), RANKING)
+                .inspect(|_| progress.advance(1))
         })?;
         self.tried.extend(fitted.into_iter().flatten());
         Ok(())
     }
 
-    fn fit(
+    /// The highest eligible peak that climbs from `starts` reach, or else the highest.
+    fn fit<'s>(
         &self,
         (order, constant): Form,
-        start: &[f64],
+        starts: impl IntoIterator<Item = &'s [f64]>,
         tolerance: f64,
     ) -> Result<Option<(Candidate, Peak)>> {
         let Some(problem) = &self.problems[usize::from(constant)] else { return Ok(None) };
-        let mut climber = Climber::new(problem, &Spec { order, ..Spec::default() });
-        let Some(peak) = climber.climb(start, tolerance)? else { return Ok(None) };
-        let loglik = reported_loglik(problem, &peak);
-        let criterion = self.criterion.of(loglik, npar(problem, &order), problem.nobs);
-        Ok(Some((
-            Candidate { order, constant, loglik, criterion, verdict: judge(problem, &order, &peak)? },
-            peak,
-        )))
+        let rank = |candidate: &Candidate| (candidate.verdict == Verdict::Eligible, candidate.loglik);
+        let mut best: Option<(Candidate, Peak)> = None;
+        for start in starts {
+            let mut climber = Climber::new(problem, &Spec { order, ..Spec::default() });
+            climber.known = best.as_ref().map(|(_, peak)| std::slice::from_ref(peak)).unwrap_or_default();
+            let Some(peak) = climber.climb(start, tolerance)? else { continue };
+            let (loglik, verdict) = (reported_loglik(problem, &peak), judge(problem, &order, &peak)?);
+            let criterion = self.criterion.of(loglik, npar(problem, &order), problem.nobs);
+            let candidate = Candidate { order, constant, loglik, criterion, verdict };
+            if best.as_ref().is_none_or(|(best, _)| rank(&candidate) > rank(best)) {
+                best = Some((candidate, peak));
+            }
+        }
+        Ok(best)
     }
 }
 

@@ -187,6 +187,25 @@ impl Outlook {
         }
     }
 
+    /// The same law if the noise ahead were known to be zero. Its `stderr` is not updated.
+    pub fn without_noise(mut self) -> Result<Self> {
+        let shock_cov = StateSpace::new(&self.ar, &self.ma, &self.noise_cov)?.shock_cov;
+        self.state_cov.add_scaled(-1.0, &shock_cov);
+        // This keeps the difference positive definite in spite of rounding.
+        let k = self.noise_cov.rows();
+        (0..shock_cov.rows()).for_each(|i| self.state_cov[(i, i)] += 1e-12 * self.noise_cov[(i % k, i % k)]);
+        self.noise_cov.values_mut().fill(0.0);
+        Ok(self)
+    }
+
+    /// What this noise in the rows ahead adds to them.
+    pub fn response(&self, noise: &[f64]) -> Vec<f64> {
+        let mut response = Vec::new();
+        self.ma.multiply(noise, &mut response, self.mean.len());
+        self.ar.divide(&mut response);
+        response
+    }
+
     /// `paths` draws of the rows ahead, one after the other. Each has its own stream of `seed`.
     pub fn simulate(&self, paths: usize, seed: u64) -> Result<Vec<f64>> {
         let len = self.mean.len();
