@@ -108,7 +108,7 @@ fn hold_at_bounds(spec: Spec, params: &mut [f64], reach: &[f64]) -> Vec<usize> {
         }
     }
     if params[omega + 1..][..spec.alphas].iter().all(|&alpha| alpha == 0.0) {
-        free.retain(|&i| domains[i] != Domain::Fraction);
+        free.retain(|&i| i <= omega || domains[i] == Domain::Nu);
     }
     free
 }

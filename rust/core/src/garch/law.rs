@@ -3,7 +3,7 @@
 //! With `r = e^2 / h`, minus twice the log density is `constant + log h + r`, or for Student's
 //! `constant + log h + (nu + 1) log(1 + r / (nu - 2))`.
 
-use std::f64::consts::{PI, TAU};
+use std::f64::consts::PI;
 
 use libm::lgamma;
 use statrs::function::gamma::digamma;
@@ -19,15 +19,19 @@ pub struct Law {
 }
 
 impl Law {
+    /// Its constant is `log(2 pi)`.
+    pub const NORMAL: Self = Self { nu: f64::INFINITY, constant: 1.8378770664093453, constant_slope: 0.0, spread: 0.0 };
+
     pub fn new(nu: f64) -> Self {
         if nu.is_infinite() {
-            return Self { nu, constant: TAU.ln(), constant_slope: 0.0, spread: 0.0 };
+            return Self::NORMAL;
         }
         let (half, spread) = (0.5 * nu, 1.0 / (nu - 2.0));
         let constant = (PI / spread).ln() + 2.0 * (lgamma(half) - lgamma(half + 0.5));
         Self { nu, constant, constant_slope: spread + digamma(half) - digamma(half + 0.5), spread }
     }
 
+    #[inline(always)]
     pub fn is_student(&self) -> bool {
         self.nu.is_finite()
     }

@@ -60,7 +60,8 @@ impl Likelihood {
         let (sums, lags) = vectorized(
             #[inline(always)]
             || match model.alpha.len() {
-                1 => backwards(&model, law, y, variances, [Lag::default(); 1]),
+                1 if !law.is_student() => backwards(&model, Law::NORMAL, y, variances, [Lag::default(); 1]),
+ 1 => backwards(&model, law, y, variances, [Lag::default(); 1]),
                 2 => backwards(&model, law, y, variances, [Lag::default(); 2]),
                 3 => backwards(&model, law, y, variances, [Lag::default(); 3]),
                 count => backwards(&model, law, y, variances, vec![Lag::default(); count]),
@@ -154,35 +155,42 @@ fn backwards(
     (sums, lags.to_vec())
 }
 
-/// A long product, which takes a logarithm only when it nears the edge of the range.
-#[derive(Clone, Copy)]
+/// A long product of positive factors, as `rest 2^exponent`. It takes one logarithm in place of many.
 struct Product {
-    logged: f64,
+    exponent: i64,
     rest: f64,
 }
 
 impl Default for Product {
     fn default() -> Self {
-        Self { logged: 0.0, rest: 1.0 }
+        Self { exponent: 0, rest: 1.0 }
     }
 }
 
 impl Product {
     #[inline(always)]
     fn times(&mut self, factor: f64) {
+        const ONE: u64 = 1023;
         self.rest *= factor;
-        // A factor that is not positive lands here too, and spoils the logarithm.
-        if !(1e-150..1e150).contains(&self.rest) {
-            *self = Self { logged: self.log(), rest: 1.0 };
+        let (bits, biased) = (self.rest.to_bits(), self.rest.to_bits() >> 52);
+        // A sign bit, a zero and a NaN all land here too, and spoil the product.
+        if biased.wrapping_sub(ONE - 500) > 1000 {
+            rarely();
+            self.exponent += biased as i64 - ONE as i64;
+            let fraction = f64::from_bits(bits & ((1 << 52) - 1) | ONE << 52);
+            self.rest = if (1..2047).contains(&biased) { fraction } else { f64::NAN };
         }
     }
 
-    #[cold]
-    #[inline(never)]
-    fn log(self) -> f64 {
-        self.logged + self.rest.ln()
+    fn log(&self) -> f64 {
+        self.exponent as f64 * std::f64::consts::LN_2 + self.rest.ln()
     }
 }
+
+/// Keeps a branch a branch, and so out of the loop's critical path.
+#[cold]
+#[inline(always)]
+fn rarely() {}
 
 #[cfg(test)]
 mod tests {

@@ -1,7 +1,7 @@
 //! The search for the highest peak, within the parameters' bounds.
 //!
-//! A bounded parameter is a square or a squared sine of its coordinate, so that a peak on a bound is
-//! an ordinary smooth one.
+//! Each bounded parameter turns back smoothly at its bound, so that a peak there is an ordinary one.
+//! Away from 0 the coefficients are linear in their coordinates, which keeps the likelihood's ridges straight.
 
 use super::Spec;
 use super::information::information;
@@ -19,12 +19,16 @@ const STARTS: [(f64, f64); 6] =
 /// A first peak is trusted if it beats a constant variance by this much, after allowing for heavy tails.
 const CLEAR_GAIN: f64 = 40.0;
 
+/// The size below which a coefficient is quadratic in its coordinate.
+const KNEE: f64 = 0.02;
+/// The promised gain at which a search ends, until it is known to be on the highest peak.
+const ROUGH_TOLERANCE: f64 = 1e-4;
+
 /// The values that a parameter may take.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Domain {
     Any,
     Positive,
-    Fraction,
     Nu,
 }
 
@@ -32,8 +36,7 @@ impl Domain {
     pub fn of(spec: Spec) -> Vec<Self> {
         let runs = [
             (Self::Any, usize::from(spec.has_mean)),
-            (Self::Positive, 1 + spec.alphas),
-            (Self::Fraction, spec.betas),
+            (Self::Positive, 1 + spec.alphas + spec.betas),
             (Self::Nu, usize::from(spec.student)),
         ];
         runs.into_iter().flat_map(|(domain, count)| std::iter::repeat_n(domain, count)).collect()
@@ -43,7 +46,6 @@ impl Domain {
         match self {
             Self::Any => (f64::NEG_INFINITY, f64::INFINITY),
             Self::Positive => (0.0, f64::INFINITY),
-            Self::Fraction => (0.0, 1.0),
             Self::Nu => NU_RANGE,
         }
     }
@@ -52,11 +54,14 @@ impl Domain {
     fn value(self, x: f64) -> [f64; 3] {
         match self {
             Self::Any => [x, 1.0, 0.0],
-            Self::Positive => [x * x, 2.0 * x, 2.0],
-            Self::Fraction => [x.sin().powi(2), (2.0 * x).sin(), 2.0 * (2.0 * x).cos()],
+            Self::Positive => {
+                let length = (x * x + KNEE * KNEE).sqrt();
+                [x * x / (length + KNEE), x / length, KNEE * KNEE / length.powi(3)]
+            }
             Self::Nu => {
                 let width = 1.0 / NU_RANGE.0 - 1.0 / NU_RANGE.1;
-                let [share, slope, bend] = Self::Fraction.value(x).map(|part| part * width);
+                let (sin, cos) = x.sin_cos();
+                let [share, slope, bend] = [sin * sin, 2.0 * sin * cos, 2.0 - 4.0 * sin * sin].map(|part| part * width);
                 let nu = 1.0 / (1.0 / NU_RANGE.1 + share);
                 [nu, -nu * nu * slope, -nu * nu * bend]
             }
@@ -66,10 +71,8 @@ impl Domain {
     fn coordinate(self, value: f64) -> f64 {
         match self {
             Self::Any => value,
-            Self::Positive => value.sqrt(),
-            Self::Fraction => value.sqrt().asin(),
-            Self::Nu => Self::Fraction
-                .coordinate((1.0 / value - 1.0 / NU_RANGE.1) / (1.0 / NU_RANGE.0 - 1.0 / NU_RANGE.1)),
+            Self::Positive => (value * (value + 2.0 * KNEE)).sqrt(),
+            Self::Nu => ((1.0 / value - 1.0 / NU_RANGE.1) / (1.0 / NU_RANGE.0 - 1.0 / NU_RANGE.1)).sqrt().asin(),
         }
     }
 }
@@ -78,42 +81,38 @@ impl Domain {
 pub fn highest_peak(likelihood: &mut Likelihood) -> Result<Minimum> {
     let spec = likelihood.spec;
     let mut search = Search { likelihood, domains: Domain::of(spec), peaks: Vec::new() };
-    for start in starts(spec) {
-        let x: Vec<f64> =
-            search.domains.iter().zip(start).map(|(domain, value)| domain.coordinate(value)).collect();
-        let Some(found) = minimize(&mut search, &x, Options { max_step: 0.3, ..Options::default() })? else {
-            continue;
-        };
-        search.peaks.push(Minimum { x: search.params(&found.x), ..found });
-        if search.peaks.len() == 1 && search.is_clear(&search.peaks[0])? {
+    for (index, start) in starts(spec).iter().enumerate() {
+        let tolerance = if index == 0 { Options::default().tolerance } else { ROUGH_TOLERANCE };
+        let found = search.climb(start, tolerance)?;
+        search.peaks.extend(found);
+        if index + 1 == spec.betas.max(1) && search.is_clear()? {
             break;
         }
     }
-    // Of two ends at one height, the one that converged is the better.
-    let height = |peak: &Minimum| peak.value - if peak.converged { 1e-6 } else { 0.0 };
-    let best = search.peaks.into_iter().min_by(|a, b| height(a).total_cmp(&height(b)));
-    best.ok_or_else(|| Error::data("the conditional variance overflows from every start; check for outliers"))
+    let peaks = std::mem::take(&mut search.peaks);
+    let overflow = || Error::data("the conditional variance overflows from every start; check for outliers");
+    let best = peaks.iter().min_by(|a, b| a.value.total_cmp(&b.value)).ok_or_else(overflow)?;
+    if peaks[0].converged && peaks[0].value < best.value + 1e-7 {
+        return Ok(peaks[0].clone());
+    }
+    search.climb(&best.x, Options::default().tolerance)?.ok_or_else(overflow)
 }
 
-/// Starts whose unconditional variance is about 1. Several betas also take turns to carry the weight.
+/// Starts whose unconditional variance is about 1. In each, one beta carries nearly all the betas' weight.
 fn starts(spec: Spec) -> Vec<Vec<f64>> {
     let start = |(alpha, beta): (f64, f64), heavy: usize| {
-        let beta = if spec.betas == 0 { 0.0 } else { beta };
-        let share = |j: usize| {
-            if j == heavy { 1.0 - 0.02 * (1.0 - 1.0 / spec.betas as f64) } else { 0.02 / spec.betas as f64 }
-        };
+        let light = 0.02 / spec.betas as f64;
         let mut params = Vec::from_iter(spec.has_mean.then_some(0.0));
         params.push(f64::max(1.0 - alpha - beta, 0.1 * alpha));
         params.extend(std::iter::repeat_n(alpha / spec.alphas as f64, spec.alphas));
-        params.extend((0..spec.betas).map(|j| beta * share(j)));
+        params.extend((0..spec.betas).map(|j| beta * if j == heavy { 0.98 + light } else { light }));
         params.extend(spec.student.then_some(8.0));
         params
     };
     if spec.betas == 0 {
         return [0.4, 0.05, 0.95].map(|alpha| start((alpha, 0.0), 0)).into();
     }
-    let turns = (1..spec.betas).flat_map(|heavy| STARTS[..3].iter().map(move |&sums| start(sums, heavy)));
-    STARTS.into_iter().map(|sums| start(sums, 0)).chain(turns).collect()
+    STARTS.into_iter().flat_map(|sums| (0..spec.betas).map(move |heavy| start(sums, heavy))).collect()
 }
 
 struct Search<'a> {
@@ -128,12 +127,16 @@ impl Search<'_> {
         self.domains.iter().zip(x).map(|(domain, &x)| domain.value(x)[0]).collect()
     }
 
-    /// Whether the data speak so clearly for this peak that no other start is needed.
-    fn is_clear(&self, peak: &Minimum) -> Result<bool> {
+    fn climb(&mut self, start: &[f64], tolerance: f64) -> Result<Option<Minimum>> {
+        let x: Vec<f64> = self.domains.iter().zip(start).map(|(domain, &value)| domain.coordinate(value)).collect();
+        let found = minimize(self, &x, Options { tolerance, max_step: 0.3, ..Options::default() })?;
+        Ok(found.map(|found| Minimum { x: self.params(&found.x), ..found }))
+    }
+
+    /// Whether the data speak so clearly for the first peak that no other start is needed.
+    fn is_clear(&self) -> Result<bool> {
+        let Some(peak) = self.peaks.first().filter(|peak| peak.converged) else { return Ok(false) };
         let (likelihood, model) = (&*self.likelihood, self.likelihood.model(&peak.x));
-        if !peak.converged || likelihood.spec.betas > 1 {
-            return Ok(false);
-        }
         // The gain's noise grows with the variance of the scores by `log h`, which is 1/2 for normal errors.
         let (law, variances) = (Law::new(model.nu), model.variances(&likelihood.y)?);
         let observed = || likelihood.y.iter().zip(&variances).filter(|(y, _)| !y.is_nan());
