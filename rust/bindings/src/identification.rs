@@ -5,10 +5,11 @@ use pyo3::prelude::*;
 #[pymodule(submodule)]
 pub mod identification {
     use lagwise_core::Result;
+    use lagwise_core::correlation::Missing;
     use lagwise_core::identification::{self, Augmentation, Bandwidth, Trend, UnitRootTest};
     use pyo3::prelude::*;
 
-    use crate::arrays::{self, Input};
+    use crate::arrays::{self, Input, Output};
     use crate::call::{Names, run_on};
 
     /// `(statistic, pvalue, lags, nobs)`.
@@ -69,5 +70,69 @@ pub mod identification {
     #[pyfunction]
     fn seasonal_strength(y: Input, names: Names, period: usize) -> PyResult<Vec<f64>> {
         by_column(&y, names, |column| identification::seasonal_strength(column, period))
+    }
+
+    /// `(acf, pacf, iacf, nobs)`.
+    type Correlograms<'py> = (Output<'py>, Output<'py>, Output<'py>, usize);
+
+    /// `(p, q, acf_cutoff, pacf_cutoff)`.
+    type Reading = (usize, usize, usize, usize);
+
+    /// `(given, differenced, (d, D, overruled), plain, seasonal)`.
+    type Identification<'py> = (
+        Correlograms<'py>,
+        Option<(Output<'py>, Correlograms<'py>)>,
+        (usize, usize, bool),
+        Reading,
+        Option<Reading>,
+    );
+
+    #[pyfunction]
+    fn identify<'py>(
+        y: Input,
+        names: Names<'_, 'py>,
+        nlags: usize,
+        period: usize,
+        skip: bool,
+    ) -> PyResult<Identification<'py>> {
+        let (py, y, missing) =
+            (names.py(), arrays::values(&y)?, if skip { Missing::Skip } else { Missing::Raise });
+        let found = run_on(names, || identification::identify(y, nlags, period, missing))?;
+        let correlograms = |of: identification::Correlograms| {
+            let [acf, pacf, iacf] = [of.acf, of.pacf, of.iacf].map(|values| arrays::vector(py, values));
+            (acf, pacf, iacf, of.nobs)
+        };
+        let reading = |of: identification::Reading| (of.p, of.q, of.acf_cutoff, of.pacf_cutoff);
+        Ok((
+            correlograms(found.given),
+            found.differenced.map(|(series, of)| (arrays::vector(py, series), correlograms(of))),
+            (found.differences, found.seasonal_differences, found.overruled),
+            reading(found.plain),
+            found.seasonal.map(reading),
+        ))
+    }
+
+    /// `(values, pvalues, suggested)` of the joint tests if `joint`, and else of one series' single lags.
+    #[pyfunction]
+    fn extended<'py>(
+        y: Input,
+        names: Names<'_, 'py>,
+        max_p: usize,
+        max_q: usize,
+        joint: bool,
+    ) -> PyResult<(Output<'py>, Output<'py>, (usize, usize))> {
+        let y = arrays::rows(&y)?;
+        let table = run_on(names, || match joint {
+            true => identification::eccm(y, max_p, max_q),
+            false => identification::esacf(y.values(), max_p, max_q),
+        })?;
+        let [values, pvalues] = [table.values, table.pvalues].map(|m| arrays::from_matrix(names.py(), m));
+        Ok((values, pvalues, table.suggested))
+    }
+
+    #[pyfunction]
+    fn kronecker_indices(y: Input, names: Names, lags: Option<usize>, alpha: f64) -> PyResult<Vec<usize>> {
+        let y = arrays::rows(&y)?;
+        run_on(names, || identification::kronecker_indices(y, lags, alpha))
     }
 }

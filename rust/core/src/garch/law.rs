@@ -20,7 +20,8 @@ pub struct Law {
 
 impl Law {
     /// Its constant is `log(2 pi)`.
-    pub const NORMAL: Self = Self { nu: f64::INFINITY, constant: 1.8378770664093453, constant_slope: 0.0, spread: 0.0 };
+    pub const NORMAL: Self =
+        Self { nu: f64::INFINITY, constant: 1.8378770664093453, constant_slope: 0.0, spread: 0.0 };
 
     pub fn new(nu: f64) -> Self {
         if nu.is_infinite() {

@@ -61,7 +61,7 @@ impl Likelihood {
             #[inline(always)]
             || match model.alpha.len() {
                 1 if !law.is_student() => backwards(&model, Law::NORMAL, y, variances, [Lag::default(); 1]),
- 1 => backwards(&model, law, y, variances, [Lag::default(); 1]),
+                1 => backwards(&model, law, y, variances, [Lag::default(); 1]),
                 2 => backwards(&model, law, y, variances, [Lag::default(); 2]),
                 3 => backwards(&model, law, y, variances, [Lag::default(); 3]),
                 count => backwards(&model, law, y, variances, vec![Lag::default(); count]),

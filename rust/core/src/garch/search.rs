@@ -61,7 +61,8 @@ impl Domain {
             Self::Nu => {
                 let width = 1.0 / NU_RANGE.0 - 1.0 / NU_RANGE.1;
                 let (sin, cos) = x.sin_cos();
-                let [share, slope, bend] = [sin * sin, 2.0 * sin * cos, 2.0 - 4.0 * sin * sin].map(|part| part * width);
+                let [share, slope, bend] =
+                    [sin * sin, 2.0 * sin * cos, 2.0 - 4.0 * sin * sin].map(|part| part * width);
                 let nu = 1.0 / (1.0 / NU_RANGE.1 + share);
                 [nu, -nu * nu * slope, -nu * nu * bend]
             }
@@ -72,7 +73,9 @@ impl Domain {
         match self {
             Self::Any => value,
             Self::Positive => (value * (value + 2.0 * KNEE)).sqrt(),
-            Self::Nu => ((1.0 / value - 1.0 / NU_RANGE.1) / (1.0 / NU_RANGE.0 - 1.0 / NU_RANGE.1)).sqrt().asin(),
+            Self::Nu => {
+                ((1.0 / value - 1.0 / NU_RANGE.1) / (1.0 / NU_RANGE.0 - 1.0 / NU_RANGE.1)).sqrt().asin()
+            }
         }
     }
 }
@@ -128,7 +131,8 @@ impl Search<'_> {
     }
 
     fn climb(&mut self, start: &[f64], tolerance: f64) -> Result<Option<Minimum>> {
-        let x: Vec<f64> = self.domains.iter().zip(start).map(|(domain, &value)| domain.coordinate(value)).collect();
+        let x: Vec<f64> =
+            self.domains.iter().zip(start).map(|(domain, &value)| domain.coordinate(value)).collect();
         let found = minimize(self, &x, Options { tolerance, max_step: 0.3, ..Options::default() })?;
         Ok(found.map(|found| Minimum { x: self.params(&found.x), ..found }))
     }

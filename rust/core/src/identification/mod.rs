@@ -1,14 +1,22 @@
 //! What to fit: unit-root tests, how often to difference, and the orders that correlations suggest.
 
 mod adf;
+mod canonical;
 mod differences;
+mod extended;
 mod kpss;
+mod kronecker;
 mod observed;
+mod patterns;
 mod stl;
 
 pub use adf::{Augmentation, adf};
+pub use canonical::Canonical;
 pub use differences::{ndiffs, nsdiffs, seasonal_strength};
+pub use extended::{Extended, eccm, esacf};
 pub use kpss::{Bandwidth, kpss};
+pub use kronecker::kronecker_indices;
+pub use patterns::{Correlograms, Identification, Reading, identify};
 
 /// A test of a unit root, or of stationarity.
 #[derive(Debug, Clone, Copy)]

@@ -1,0 +1,123 @@
+//! Kronecker indices by canonical correlations between the past and the future (Tsay 2014, section 4.4).
+//!
+//! The future grows by one value at a time: each series at `t`, then at `t + 1`, and so on. When a value
+//! adds a combination that the past does not predict, its lead is that series' index, and the series
+//! leaves. Each lead costs one factor of the lag moments.
+
+use super::Canonical;
+use super::extended::apply;
+use crate::correlation::{Missing, Sample};
+use crate::distributions::chi2_tail;
+use crate::linalg::Matrix;
+use crate::linalg::vector::dot;
+use crate::moments::{Design, Factor, Precision, Term, standardize};
+use crate::rows::Rows;
+use crate::{Error, Result, exec, limits};
+
+/// The past that is tried first.
+const USUAL_LAGS: usize = 5;
+
+/// One index per column, by tests at level `alpha`. No index exceeds the `lags` of the past.
+///
+/// Without `lags`, the past grows while an index reaches it and the rows allow.
+pub fn kronecker_indices(y: Rows, lags: Option<usize>, alpha: f64) -> Result<Vec<usize>> {
+    let (k, values) = (y.k(), standardize(y)?);
+    let search = |lags: usize| Search { y: Rows::new(&values, k), lags, alpha }.indices();
+    if let Some(lags) = lags {
+        return search(lags);
+    }
+    let stretches = y.complete_stretches();
+    let usable =
+        |lags: usize| stretches.iter().map(|rows| rows.len().saturating_sub(2 * lags)).sum::<usize>();
+    let well_determined = |&lags: &usize| usable(lags) >= 6 * k * lags;
+    let mut lags = (1..=USUAL_LAGS).rfind(well_determined).unwrap_or(1);
+    loop {
+        let indices = search(lags)?;
+        if !indices.contains(&lags) || lags > 4 * USUAL_LAGS || !well_determined(&(2 * lags)) {
+            return Ok(indices);
+        }
+        lags *= 2;
+    }
+}
+
+struct Search<'a> {
+    y: Rows<'a>,
+    lags: usize,
+    alpha: f64,
+}
+
+impl Search<'_> {
+    fn indices(&self) -> Result<Vec<usize>> {
+        let (k, past) = (self.y.k(), self.y.k().saturating_mul(self.lags));
+        limits::check_dimension("the past", past)?;
+        let (mut indices, mut future) = (vec![self.lags; k], Vec::new());
+        for lead in 0..self.lags {
+            let open: Vec<usize> = (0..k).filter(|&series| indices[series] == self.lags).collect();
+            if open.is_empty() {
+                break;
+            }
+            let factor = self.factor(lead)?;
+            for series in open {
+                exec::checkpoint()?;
+                future.push(past + lead * k + series);
+                if self.pvalue(&factor, &future, lead)? > self.alpha {
+                    future.pop();
+                    indices[series] = lead;
+                }
+            }
+        }
+        Ok(indices)
+    }
+
+    /// The factor of the rows from `t - lags` to `t + lead`, oldest first.
+    fn factor(&self, lead: usize) -> Result<Factor> {
+        let terms = (0..=self.lags + lead).rev().map(|lag| Term { source: 0, lag }).collect();
+        let design = Design { sources: vec![self.y], terms, trial_starts: &[] };
+        let usable: usize = design.runs().iter().map(|run| run.len()).sum();
+        let needed = self.y.k() * design.terms.len() + 2;
+        if usable < needed {
+            return Err(Error::data(format!(
+                "a past of {} lags needs {needed} rows that have all their lags, and there are {usable}; use \
+                 fewer lags or series, or bring more data",
+                self.lags
+            )));
+        }
+        let factor = design.factor(Precision::Full)?;
+        factor.check_rank()?;
+        Ok(factor)
+    }
+
+    /// Tests that the smallest canonical correlation of these variables with the past is 0.
+    fn pvalue(&self, factor: &Factor, future: &[usize], lead: usize) -> Result<f64> {
+        let (count, past) = (future.len(), self.y.k() * self.lags);
+        let joint = factor.select(&future.iter().copied().chain(0..past).collect::<Vec<_>>());
+        let canonical = Canonical::new(joint.lower.view(), count)?;
+        let odds = canonical.odds[count - 1];
+        let mut inflation = 1.0;
+        if lead > 0 {
+            // The unpredictable combination is a moving average, so Bartlett's formula gives the variance.
+            let direction: Vec<f64> = (0..count).map(|i| canonical.directions[(i, count - 1)]).collect();
+            let mut past_weights =
+                joint.lower.block(count..count + past, 0..count).to_matrix().times_vector(&direction);
+            factor.lower.forward_substitute(&mut past_weights);
+            factor.lower.back_substitute(&mut past_weights);
+            let (mut weights, mut future_weights) = (direction, vec![0.0; self.y.k() * (lead + 1)]);
+            joint.lower.back_substitute(&mut weights);
+            future
+                .iter()
+                .zip(weights)
+                .for_each(|(variable, weight)| future_weights[variable - past] = weight);
+            let (before, after) =
+                (self.autocorrelations(past_weights, lead)?, self.autocorrelations(future_weights, lead)?);
+            inflation = (2.0 * dot(&before, &after) - 1.0).max(0.25);
+        }
+        let rows = factor.nobs as f64 - 0.5 * (past + count + 3) as f64;
+        Ok(chi2_tail(rows * odds.ln_1p() / inflation, (past + 1 - count) as f64))
+    }
+
+    /// Of the combination of consecutive rows that has these weights.
+    fn autocorrelations(&self, weights: Vec<f64>, nlags: usize) -> Result<Vec<f64>> {
+        let variate = apply(&Matrix::from_vec(1, weights.len(), weights), self.y.values(), self.y.k());
+        Sample::new(Rows::single(&variate), Missing::Skip)?.correlations(nlags, false)
+    }
+}
