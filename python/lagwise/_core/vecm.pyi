@@ -1,0 +1,24 @@
+from collections.abc import Callable
+from typing import TypeAlias
+
+from lagwise._types import Array, BandPlan, Factor, Names, Request
+from lagwise.var.sample import Layout, Tables
+
+_Form: TypeAlias = tuple[Layout, str]
+
+def johansen(form: _Form, sample: Tables, names: Names, small_sample: bool) -> tuple[Array, int, int]: ...
+def critical_values(k: int, trend: str, level: float) -> Array: ...
+def fit(
+    form: _Form, sample: Tables, names: Names, rank: int | None
+) -> tuple[Factor, Array, Array, Array, Array, Array, float]: ...
+def covariances(form: _Form, factor: Factor, rank: int) -> tuple[Array, Array, Array]: ...
+def estimation_variances(form: _Form, factor: Factor, rank: int, ahead: Tables, steps: int) -> Array: ...
+def bootstrap(
+    form: _Form,
+    sample: Tables,
+    names: Names,
+    model: tuple[Array, int],
+    request: Request,
+    plan: BandPlan,
+    reporter: Callable[[int, int], None] | None,
+) -> tuple[Array, Array]: ...

@@ -1,0 +1,289 @@
+"""A fitted vector error-correction model."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from lagwise import _checks
+from lagwise._core import runtime
+from lagwise._core import var as var_core
+from lagwise._core import vecm as core
+from lagwise._input.data import observed
+from lagwise._progress import Progress
+from lagwise._record import cached, record
+from lagwise._results.fit import Fit, Responding, noise_table
+from lagwise._results.forecast import Forecast
+from lagwise._results.summary import Table
+from lagwise._types import Array, BandPlan, DataLike, Factor, Request
+from lagwise.var.dynamics import Autoregression
+from lagwise.var.sample import Layout, Sample
+from lagwise.vecm.sample import CASES, read_levels
+
+
+@record
+class VECMFit(Autoregression, Responding, Fit):
+    """A vector error-correction model, fitted by maximum likelihood. It has everything in `Fit`.
+
+    ``dy[t] = alpha (beta' y[t-1] + beta_const + beta_slope t) + sum gamma[i] dy[t-1-i] + ... + e[t]``.
+
+    Attributes
+    ----------
+    rank, lags : int
+    alpha, alpha_stderr, beta, beta_stderr : ndarray
+        ``(k, rank)``. The top block of `beta` is the identity.
+    gamma, gamma_stderr : ndarray
+        ``(lags - 1, k, k)``.
+    beta_const, beta_slope : ndarray
+        ``(rank,)``; 0 unless the trend is "rc" or "rt".
+    ar, const, slope, exog_coef, process
+        The same model as a VAR in levels. Forecasts and responses are in levels too.
+    noise_cov : ndarray
+        The residual cross-product over `nobs`.
+
+    Examples
+    --------
+    >>> levels = np.log(lw.datasets.us_macro()[["consumption", "gdp"]])
+    >>> lw.fit_vecm(levels, 2, 1).param_names[-2:]
+    ('gdp:ec1', 'ec1:gdp')
+    """
+
+    sample: Sample
+    trend: str
+    factor: Factor  #: of the rows that the estimates come from
+    coefficients: Array
+    error_cov: Array
+    short_run: Array  #: each equation's deterministic terms, regressors and lagged changes
+    alpha: Array
+    long_run: Array  #: `beta`, below the row of any restricted term
+    loglik: float
+    nobs: int
+
+    @property
+    def converged(self) -> bool:
+        """Always true: the estimates have a closed form."""
+        return True
+
+    @property
+    def rank(self) -> int:
+        """The number of cointegrating relations."""
+        return int(self.alpha.shape[1])
+
+    @property
+    def beta(self) -> Array:
+        """The relations, one in each column."""
+        return self.long_run[-self.data.k :]
+
+    @property
+    def beta_const(self) -> Array:
+        """The constant inside each relation."""
+        return self.long_run[0] if self.trend == "rc" else np.zeros(self.rank)
+
+    @property
+    def beta_slope(self) -> Array:
+        """The coefficient on time inside each relation."""
+        return self.long_run[0] if self.trend == "rt" else np.zeros(self.rank)
+
+    @cached
+    def gamma(self) -> Array:
+        """The coefficients of the lagged changes, ``[lag - 1, effect, cause]``."""
+        return self._gamma_stack(self.short_run)
+
+    def _gamma_stack(self, table: Array) -> Array:
+        k, changes, end = self.data.k, self.lags - 1, self.short_run.shape[1]
+        return table[:, end - changes * k : end].reshape(k, changes, k).swapaxes(0, 1).copy()
+
+    @property
+    def noise_cov_ml(self) -> Array:
+        """The same as `noise_cov`."""
+        return self.error_cov
+
+    @cached
+    def relations(self) -> Array:
+        """Each row's departure from each relation, ``(n, rank)``: what the next row corrects."""
+        time = self.sample.tables()[2]
+        deterministic = self.beta_const if time is None else np.outer(time + 1, self.beta_slope)
+        return self.data.values @ self.beta + deterministic
+
+    @property
+    def _form(self) -> tuple[Layout, str]:
+        return self.sample.layout, self.trend
+
+    @property
+    def _free_rows(self) -> list[int]:
+        """The rows of `long_run` that are estimated."""
+        inside = len(CASES[self.trend].inside)
+        return [*range(inside), *range(inside + self.rank, len(self.long_run))]
+
+    @cached
+    def params(self) -> Array:
+        """Each equation's coefficients, and then the free coefficients of each relation."""
+        equations = np.hstack([self.short_run, self.alpha])
+        return np.concatenate([equations.ravel(), self.long_run[self._free_rows].T.ravel()])
+
+    @cached
+    def _relation_names(self) -> list[str]:
+        return [f"ec{relation + 1}" for relation in range(self.rank)]
+
+    @cached
+    def _equation_terms(self) -> list[str]:
+        exog = () if self.sample.exog is None else self.sample.exog.names
+        changes = (f"d.{name}.L{lag}" for lag in range(1, self.lags) for name in self.names)
+        return [*CASES[self.trend].outside, *map(str, exog), *changes, *self._relation_names]
+
+    @cached
+    def _relation_terms(self) -> list[str]:
+        return [*CASES[self.trend].inside, *map(str, self.names[self.rank :])]
+
+    @cached
+    def param_names(self) -> tuple[str, ...]:
+        """The names of `params`. ``d.x.L2`` is the change in ``x`` two rows before, and ``ec1`` the first relation."""
+        return (
+            *(f"{name}:{term}" for name in self.names for term in self._equation_terms),
+            *(f"{name}:{term}" for name in self._relation_names for term in self._relation_terms),
+        )
+
+    @property
+    def npar(self) -> int:
+        """The number of free parameters, the noise covariance's included."""
+        return len(self.params) + self.data.k * (self.data.k + 1) // 2
+
+    @property
+    def _lag_terms(self) -> int:
+        return self.gamma.size + self.alpha.size
+
+    @cached
+    def _covariance_blocks(self) -> tuple[tuple[Array, Array], tuple[Array, Array]]:
+        """The Kronecker factors for the equations and for the relations, which are independent in the limit."""
+        given_beta, relations, free_rows = core.covariances(self._form, self.factor, self.rank)
+        return (self.error_cov, given_beta), (relations, free_rows)
+
+    @cached
+    def _stderr_tables(self) -> list[Array]:
+        return [np.outer(np.sqrt(a.diagonal()), np.sqrt(b.diagonal())) for a, b in self._covariance_blocks]
+
+    @cached
+    def stderr(self) -> Array:
+        """The standard errors of `params`. Those of the equations take `beta` as known."""
+        return np.concatenate(self._stderr_tables, axis=None)
+
+    @cached
+    def alpha_stderr(self) -> Array:
+        """The standard errors of `alpha`."""
+        return self._stderr_tables[0][:, self.short_run.shape[1] :]
+
+    @cached
+    def beta_stderr(self) -> Array:
+        """The standard errors of `beta`, which are 0 in its top block."""
+        stderr = np.zeros(self.long_run.shape)
+        stderr[self._free_rows] = self._stderr_tables[1].T
+        return stderr[-self.data.k :]
+
+    @cached
+    def gamma_stderr(self) -> Array:
+        """The standard errors of `gamma`."""
+        return self._gamma_stack(self._stderr_tables[0])
+
+    def cov_params(self) -> Array:
+        """Give the covariance of `params`."""
+        size, split = len(self.params), self._stderr_tables[0].size
+        runtime.check_size("the coefficients' covariance", [size, size])
+        covariance = np.zeros((size, size))
+        covariance[:split, :split], covariance[split:, split:] = (
+            np.kron(*pair) for pair in self._covariance_blocks
+        )
+        return covariance
+
+    def forecast(
+        self, steps: int, *, exog: DataLike = None, level: float = 0.95, parameter_uncertainty: bool = False
+    ) -> Forecast:
+        """Forecast the levels, as a VAR does. `parameter_uncertainty` adds the delta-method variance.
+
+        Examples
+        --------
+        >>> levels = np.log(lw.datasets.us_macro()[["consumption", "gdp"]])
+        >>> lw.fit_vecm(levels, 2, 1).forecast(8).mean.shape
+        (8, 2)
+        """
+        ahead = super().forecast(steps, exog=exog, level=level)
+        if not parameter_uncertainty:
+            return ahead
+        tables = self.sample.tables_ahead(len(ahead.mean), exog)
+        added = core.estimation_variances(self._form, self.factor, self.rank, tables, len(ahead.mean))
+        return replace(ahead, stderr=np.sqrt(ahead.stderr**2 + added))
+
+    def _bands(self, request: Request, plan: BandPlan, report: Progress) -> tuple[Array, Array]:
+        sample, model = self.sample, (self.coefficients, self.rank)
+        return core.bootstrap(self._form, sample.tables(), sample.names, model, request, plan, report)
+
+    def append(self, y_new: DataLike, *, exog: DataLike = None, refit: bool = False) -> "VECMFit":
+        """Give a fit that has also seen the rows that came after the data. A `refit` keeps the rank.
+
+        Examples
+        --------
+        >>> levels = np.log(lw.datasets.us_macro()[["consumption", "gdp"]])
+        >>> lw.fit_vecm(levels[:150], 2, 1).append(levels[150:]).nobs
+        201
+        """
+        sample = self.sample.extended(y_new, exog)
+        if refit:
+            return estimate(sample, self.trend, self.rank)
+        errors = sample.errors(self.coefficients)
+        loglik = var_core.noise_loglik(errors, self.error_cov)
+        return replace(self, sample=sample, loglik=loglik, nobs=observed(errors[:, 0]))
+
+    @property
+    def _title(self) -> str:
+        return f"VECM(lags {self.lags}, rank {self.rank})"
+
+    def _summary_facts(self) -> list[tuple[str, str]]:
+        return [*super()._summary_facts(), ("Trend", CASES[self.trend].words)]
+
+    def _summary_tables(self) -> list[Table]:
+        relations = [
+            f"Relation {relation}, in which {name} has coefficient 1"
+            for relation, name in zip(self._relation_names, self.names, strict=False)
+        ]
+        parts = [(f"Equation for the change in {name}", self._equation_terms) for name in self.names]
+        parts += [(caption, self._relation_terms) for caption in relations]
+        tables, start = [], 0
+        for caption, terms in parts:
+            if terms:
+                tables.append(self._coefficient_table(caption, terms, slice(start, start + len(terms))))
+            start += len(terms)
+        return [*tables, noise_table(self.names, self.error_cov)]
+
+
+def estimate(sample: Sample, trend: str, rank: int | None) -> VECMFit:
+    """Fit a sample whose order is set. Without a rank, the trace test chooses it."""
+    estimates = core.fit((sample.layout, trend), sample.tables(), sample.names, rank)
+    return VECMFit(sample, trend, *estimates, estimates[0][0])
+
+
+def fit_vecm(
+    y: DataLike, lags: int | str, rank: int | str = "auto", *, trend: str = "c", exog: DataLike = None
+) -> VECMFit:
+    """Fit a vector error-correction model by Johansen's maximum likelihood.
+
+    Parameters
+    ----------
+    y, lags, trend, exog
+        As in `johansen`. The relations are solved for the first `rank` columns, so put first some series
+        that are in them.
+    rank : int or "auto"
+        The number of relations, from 0 (a VAR in the changes) to ``k`` (a VAR in levels). "auto" takes the
+        first that the trace test accepts at 5%.
+
+    Examples
+    --------
+    >>> levels = np.log(lw.datasets.us_macro()[["consumption", "gdp"]])
+    >>> lw.fit_vecm(levels, 2, 1).beta.round(2)
+    array([[ 1.  ],
+           [-1.08]])
+    """
+    sample = read_levels(y, lags, trend, exog, own=True)
+    if isinstance(rank, str) and rank != "auto":
+        raise ValueError(f"rank must be a whole number or 'auto', not {rank!r}")
+    count = None if isinstance(rank, str) else _checks.count("rank", rank)
+    if count is not None and count > sample.layout.k:
+        raise ValueError(f"rank must be at most {sample.layout.k}, the number of series, not {count}")
+    return estimate(sample, trend, count)

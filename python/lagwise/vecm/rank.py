@@ -1,0 +1,139 @@
+"""Johansen's tests of the number of cointegrating relations."""
+
+import numpy as np
+
+from lagwise import _checks
+from lagwise._core import vecm as core
+from lagwise._record import record
+from lagwise._results.fit import Savable
+from lagwise._results.summary import Summary, Table, figure, probability
+from lagwise._results.tables import make_frame
+from lagwise._types import Array, Axes, DataLike, Frame, Names
+from lagwise.vecm.sample import CASES, read_levels
+
+#: Past this ratio of ``k^2 lags`` to the rows, the statistics' bias is a good part of their spread.
+CROWDED = 0.5
+
+
+@record
+class JohansenTest(Savable):
+    """Tests of the cointegrating rank. Entry ``r`` of each array is for the null of at most ``r`` relations.
+
+    Attributes
+    ----------
+    eigenvalues : ndarray
+        The squared canonical correlations of the changes and the lagged levels, largest first.
+    trace, trace_pvalue : ndarray
+        Against any higher rank.
+    max_eigen, max_eigen_pvalue : ndarray
+        Against rank ``r + 1``.
+    rank : int
+        The first that the trace test accepts at 5%, or the number of series.
+
+    Examples
+    --------
+    >>> levels = np.log(lw.datasets.us_macro()[["gdp", "consumption", "investment"]])
+    >>> lw.johansen(levels, 2).trace_pvalue.round(2)
+    array([0.07, 0.19, 0.11])
+    """
+
+    eigenvalues: Array
+    trace: Array
+    trace_pvalue: Array
+    max_eigen: Array
+    max_eigen_pvalue: Array
+    rank: int
+    nobs: int
+    lags: int
+    trend: str
+    small_sample: bool
+    names: Names
+    library: str
+
+    def critical_values(self, level: float = 0.95) -> tuple[Array, Array]:
+        """Give the values that `trace` and `max_eigen` stay below with probability `level`, under each null."""
+        trace, largest = core.critical_values(len(self.names), self.trend, _checks.fraction("level", level))
+        return trace, largest
+
+    def to_frame(self) -> Frame:
+        """Give a table with a row for each rank."""
+        columns = {
+            name: getattr(self, name) for name in ("trace", "trace_pvalue", "max_eigen", "max_eigen_pvalue")
+        }
+        return make_frame(
+            {"rank": np.arange(len(self.names)), "eigenvalue": self.eigenvalues} | columns, self.library
+        )
+
+    def summary(self) -> Summary:
+        """Give the tests as a report, with their critical values at 5%."""
+        trace_critical, largest_critical = self.critical_values()
+        rows = [
+            (
+                f"rank <= {r}",
+                figure(self.eigenvalues[r]),
+                *(f"{self.trace[r]:.2f}", f"{trace_critical[r]:.2f}", probability(self.trace_pvalue[r])),
+                *(
+                    f"{self.max_eigen[r]:.2f}",
+                    f"{largest_critical[r]:.2f}",
+                    probability(self.max_eigen_pvalue[r]),
+                ),
+            )
+            for r in range(len(self.names))
+        ]
+        table = Table("", ("null", "eigenvalue", "trace", "5%", "p", "max-eigen", "5%", "p"), rows)
+        facts = [
+            ("Observations", str(self.nobs)),
+            ("Lags", str(self.lags)),
+            ("Trend", CASES[self.trend].words),
+        ]
+        notes = [f"The trace test at 5% gives rank {self.rank}."]
+        if self.small_sample:
+            notes.append("The statistics have Reinsel and Ahn's small-sample correction.")
+        elif len(self.names) ** 2 * self.lags > CROWDED * self.nobs:
+            notes.append(
+                "With so few rows for these series and lags, the tests find too many relations; compare "
+                "small_sample=True."
+            )
+        return Summary("Johansen cointegration tests", facts, [table], notes)
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw each trace statistic beside its critical value at 5%."""
+        from lagwise._plots.cointegration import plot_rank_test
+
+        return plot_rank_test(self.trace, self.critical_values()[0], self.rank, ax)
+
+    def __repr__(self) -> str:
+        return f"JohansenTest({len(self.names)} series, {self.lags} lags, trend {self.trend!r}: rank {self.rank})"
+
+
+def johansen(
+    y: DataLike, lags: int | str, *, trend: str = "c", exog: DataLike = None, small_sample: bool = False
+) -> JohansenTest:
+    """Test how many stationary combinations some wandering series have.
+
+    Parameters
+    ----------
+    y : array, frame or Trials
+        The levels. Rows whose lags touch a missing value are left out.
+    lags : int or {"aic", "bic", "hqic", "fpe"}
+        The order of the VAR in levels, which is one more than the number of lagged changes; or the
+        criterion that chooses it.
+    trend : {"n", "rc", "c", "rt", "ct"}
+        No deterministic term; a constant inside the relations; a constant; a constant, and a trend
+        inside the relations; or a constant and a trend.
+    exog : array or frame, optional
+        Regressors outside the relations. The p-values hold for centred seasonal and one-off dummies.
+    small_sample : bool
+        Scale the statistics by ``(nobs - k lags) / nobs``, as Reinsel and Ahn do.
+
+    Examples
+    --------
+    >>> levels = np.log(lw.datasets.us_macro()[["gdp", "consumption", "investment"]])
+    >>> lw.johansen(levels, 2, trend="rc")
+    JohansenTest(3 series, 2 lags, trend 'rc': rank 1)
+    """
+    sample, small_sample = read_levels(y, lags, trend, exog, own=False), bool(small_sample)
+    data, layout = sample.data, sample.layout
+    table, rank, nobs = core.johansen((layout, trend), sample.tables(), sample.names, small_sample)
+    rows = table[0], table[1], table[2], table[3], table[4]
+    return JohansenTest(*rows, rank, nobs, layout.lags, trend, small_sample, data.names, data.library)

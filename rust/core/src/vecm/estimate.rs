@@ -1,0 +1,120 @@
+//! Maximum likelihood at a given rank. `beta` spans the first canonical variates of `x`, and given `beta`
+//! the rest is least squares.
+
+use super::Form;
+use crate::criteria::concentrated_loglik;
+use crate::identification::Canonical;
+use crate::linalg::{self, Matrix, View};
+use crate::{Error, Result};
+
+pub struct Estimates {
+    /// A row for each equation, and a column for each of `z`.
+    pub short_run: Matrix,
+    /// A column for each relation, as has `beta`.
+    pub alpha: Matrix,
+    /// A row for each of `x`.
+    pub beta: Matrix,
+    /// `R` with `R R'` the maximum-likelihood noise covariance.
+    pub noise_root: Matrix,
+}
+
+/// The estimates' covariance, which has two independent blocks.
+pub struct Covariances {
+    /// Given `beta`, `[short_run, alpha]` has covariance `noise_cov (x) given_beta`.
+    pub given_beta: Matrix,
+    /// The free rows of `beta`, relation by relation, have covariance `relations (x) free_rows`.
+    pub relations: Matrix,
+    pub free_rows: Matrix,
+}
+
+/// The relations come orthonormal given `z`; see [`Estimates::normalized`]. `root` is [`Form::root`].
+pub fn estimate(form: &Form, root: &Matrix, canonical: &Canonical, rank: usize, nobs: usize) -> Estimates {
+    let (z, x) = (0..form.short_run(), form.short_run()..form.short_run() + form.long_run());
+    let y = x.end..root.rows();
+    let directions = canonical.directions.block(0..x.len(), 0..rank);
+    let alpha = root.block(y.clone(), x.clone()).times(directions);
+    let mut beta = directions.to_matrix();
+    root.block(x.clone(), x.clone()).t().solve_upper(beta.view_mut());
+
+    let mut short_run = root.block(y.clone(), z.clone()).to_matrix();
+    let relations_on_z = beta.t().times(root.block(x.clone(), z.clone()));
+    linalg::multiply_add(short_run.view_mut(), -1.0, alpha.view(), relations_on_z.view());
+    root.block(z.clone(), z).t().solve_upper(short_run.view_mut().t());
+
+    let unused =
+        root.block(y.clone(), x.clone()).times(canonical.directions.block(0..x.len(), rank..x.len()));
+    let residual_root = linalg::compress(Matrix::side_by_side(&[root.block(y.clone(), y), unused.view()]));
+    Estimates { short_run, alpha, beta, noise_root: residual_root.scaled((nobs as f64).sqrt().recip()) }
+}
+
+impl Estimates {
+    pub fn rank(&self) -> usize {
+        self.alpha.cols()
+    }
+
+    /// The same model with the identity in the rows of `beta` for the first series.
+    pub fn normalized(self, form: &Form) -> Result<Self> {
+        let (rank, first) = (self.rank(), form.restricted());
+        if rank == 0 {
+            return Ok(self);
+        }
+        let top = self.beta.block(first..first + rank, 0..rank).t().to_matrix();
+        let solved = linalg::solve(&top, self.beta.t().to_matrix()).ok_or_else(|| {
+            Error::data(format!(
+                "the relations cannot be solved for the first {rank} series; put series that are in them first"
+            ))
+        })?;
+        let mut beta = solved.t().to_matrix();
+        beta.block_mut(first..first + rank, 0..rank).assign(Matrix::identity(rank).view());
+        Ok(Self { alpha: self.alpha.times(&top), beta, ..self })
+    }
+
+    pub fn noise_cov(&self) -> Matrix {
+        self.noise_root.view().gram()
+    }
+
+    pub fn loglik(&self, nobs: usize) -> f64 {
+        let k = self.noise_root.rows();
+        concentrated_loglik(self.noise_root.factor_log_det() + k as f64 * (nobs as f64).ln(), k, nobs)
+    }
+
+    /// The levels VAR's table of coefficients.
+    pub fn coefficients(&self, form: &Form) -> Matrix {
+        let long_run = self.alpha.view().times(self.beta.t());
+        let mut levels = form.on_levels(&Matrix::side_by_side(&[self.short_run.view(), long_run.view()]));
+        for (i, own_lag) in form.layout.variables_at(1).enumerate() {
+            levels[(i, own_lag + 1)] += 1.0;
+        }
+        levels
+    }
+
+    /// Rows that combine `z` and `x` into `z`, the relations, and the entries of `x` whose `beta` is free.
+    pub(super) fn regressors(&self, form: &Form) -> Matrix {
+        let (z, rank, first) = (form.short_run(), self.rank(), form.restricted());
+        let mut combinations = Matrix::identity(z + form.long_run());
+        combinations.block_mut(z..z + rank, z..z + form.long_run()).assign(self.beta.t());
+        if first == 1 && rank > 0 {
+            combinations.row_mut(z + rank).swap(z + rank, z);
+        }
+        combinations
+    }
+
+    /// The root of `alpha' noise_cov^-1 alpha`, which is the information about `beta` for each unit of `x`.
+    pub(super) fn relation_root(&self) -> Matrix {
+        let mut whitened = self.alpha.clone();
+        self.noise_root.view().solve_lower(whitened.view_mut());
+        linalg::compress(whitened.t().to_matrix())
+    }
+
+    /// For normalised estimates (Luetkepohl 2005, section 7.2).
+    pub fn covariances(&self, form: &Form, root: &Matrix) -> Covariances {
+        let (z, size) = (form.short_run(), form.short_run() + form.long_run());
+        let rows = self.regressors(form).view().times(root.block(0..size, 0..size));
+        let inverse_gram = |rows: View| linalg::compress(rows.to_matrix()).factor_inverse();
+        Covariances {
+            given_beta: inverse_gram(rows.block(0..z + self.rank(), 0..size)),
+            relations: self.relation_root().factor_inverse(),
+            free_rows: inverse_gram(rows.block(z + self.rank()..size, z..size)),
+        }
+    }
+}

@@ -1,0 +1,115 @@
+//! From the levels VAR's variables to the error-correction form's, and from its coefficients back.
+
+use std::str::FromStr;
+
+use crate::linalg::vector::add_scaled;
+use crate::linalg::{self, Matrix};
+use crate::moments::Factor;
+use crate::var::Layout;
+use crate::{Error, Result};
+
+/// Johansen's five cases, each with one more deterministic term than the one before.
+#[derive(Debug, Clone, Copy, PartialEq, PartialOrd)]
+pub enum Trend {
+    None,
+    RestrictedConstant,
+    Constant,
+    RestrictedSlope,
+    Slope,
+}
+
+impl FromStr for Trend {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        match name {
+            "n" => Ok(Self::None),
+            "rc" => Ok(Self::RestrictedConstant),
+            "c" => Ok(Self::Constant),
+            "rt" => Ok(Self::RestrictedSlope),
+            "ct" => Ok(Self::Slope),
+            _ => {
+                Err(Error::argument(format!("the trend must be 'n', 'rc', 'c', 'rt' or 'ct', not '{name}'")))
+            }
+        }
+    }
+}
+
+/// A levels VAR of at least one lag, which has every deterministic term of its trend case.
+#[derive(Debug, Clone)]
+pub struct Form {
+    pub layout: Layout,
+    pub trend: Trend,
+}
+
+/// A variable of the error-correction form: a column of the levels VAR's, perhaps less another.
+///
+/// Column 0 is the constant, and the regressors follow.
+#[derive(Clone, Copy)]
+struct Variable {
+    plus: usize,
+    minus: Option<usize>,
+}
+
+impl Form {
+    /// The number of deterministic terms inside the relations: 0 or 1.
+    pub fn restricted(&self) -> usize {
+        self.trend as usize % 2
+    }
+
+    /// The size of `x`.
+    pub fn long_run(&self) -> usize {
+        self.restricted() + self.layout.k
+    }
+
+    /// The size of `z`.
+    pub fn short_run(&self) -> usize {
+        usize::from(self.layout.has_constant) + self.layout.regressors() - self.long_run()
+    }
+
+    /// `z`, `x` and `dy[t]`, in order.
+    fn variables(&self) -> Vec<Variable> {
+        let (layout, unrestricted) = (&self.layout, self.trend as usize / 2);
+        let plain = |plus: usize| Variable { plus, minus: None };
+        let at = |lag: usize| layout.variables_at(lag).map(|index| index + 1);
+        let change =
+            |lag: usize| at(lag).zip(at(lag + 1)).map(|(plus, minus)| Variable { plus, minus: Some(minus) });
+        let exog = 1 + usize::from(layout.has_slope)..1 + layout.outside();
+        let z = (0..unrestricted).chain(exog).map(plain).chain((1..layout.lags).flat_map(change));
+        let x = (unrestricted..unrestricted + self.restricted()).chain(at(1)).map(plain);
+        z.chain(x).chain(change(0)).collect()
+    }
+
+    /// The triangular root of the uncentred cross-products of `z`, `x` and `dy[t]`.
+    pub fn root(&self, factor: &Factor) -> Matrix {
+        let (variables, root_n) = (self.variables(), (factor.nobs as f64).sqrt());
+        let mut rows = Matrix::zeros(variables.len(), factor.size() + 1);
+        for (i, variable) in variables.iter().enumerate() {
+            let row = rows.row_mut(i);
+            let Some(plus) = variable.plus.checked_sub(1) else {
+                row[0] = root_n;
+                continue;
+            };
+            let mut mean = factor.variables[plus].mean;
+            row[1..].copy_from_slice(factor.lower.row(plus));
+            if let Some(minus) = variable.minus {
+                mean -= factor.variables[minus - 1].mean;
+                add_scaled(&mut row[1..], -1.0, factor.lower.row(minus - 1));
+            }
+            row[0] = root_n * mean;
+        }
+        linalg::compress(rows)
+    }
+
+    /// Coefficients on `z` and `x`, as coefficients on the levels VAR's constant and regressors.
+    pub fn on_levels(&self, table: &Matrix) -> Matrix {
+        let mut levels = Matrix::zeros(table.rows(), self.layout.regressors() + 1);
+        for (j, variable) in self.variables().iter().enumerate().take(table.cols()) {
+            for i in 0..table.rows() {
+                levels[(i, variable.plus)] += table[(i, j)];
+                variable.minus.inspect(|&minus| levels[(i, minus)] -= table[(i, j)]);
+            }
+        }
+        levels
+    }
+}
