@@ -6,7 +6,6 @@ import numpy as np
 
 from lagwise import _checks
 from lagwise._core import bayes as core
-from lagwise._core import runtime
 from lagwise._input import Data
 from lagwise._input.data import position
 from lagwise._progress import Progress
@@ -80,8 +79,10 @@ class Posterior(Savable):
 
         @property
         def _title(self) -> str: ...
-        def _paths(self, steps: int, exog: DataLike, draws: Draws, seed: int, report: Progress) -> Array:
-            """Give two futures for each draw, ``(draws, 2, steps, k)``."""
+        @property
+        def _nobs(self) -> int: ...
+        def _paths(self, steps: int, exog: DataLike, count: int, seed: int, report: Progress) -> Array:
+            """Give two futures for each of `count` draws, ``(count, 2, steps, k)``."""
 
     @property
     def names(self) -> Names:
@@ -182,7 +183,7 @@ class Posterior(Savable):
         """
         steps, level = _checks.count("steps", steps, 1), _checks.fraction("level", level)
         with Progress("Forecasting") as report:
-            paths = self._paths(steps, exog, self._draws(), self._seed(seed), report)
+            paths = self._paths(steps, exog, self._count, self._seed(seed), report)
         return from_paths(paths.reshape(-1, steps, self.data.k), level, self.data)
 
     def simulate(self, steps: int, *, paths: int, exog: DataLike = None, seed: Seed = None) -> Array:
@@ -198,9 +199,8 @@ class Posterior(Savable):
             _checks.count("paths", paths, 1),
             _checks.seed(seed),
         )
-        runtime.check_size("the paths", [count, steps, self.data.k])
         with Progress("Simulating") as report:
-            pairs = self._paths(steps, exog, self._draws(count, seed), seed, report)
+            pairs = self._paths(steps, exog, count, seed, report)
         return np.ascontiguousarray(self.data.shaped(pairs[:, 0]))
 
     def to_dict(self) -> dict[str, Array]:
@@ -216,7 +216,7 @@ class Posterior(Savable):
 
     def _summary_facts(self) -> list[tuple[str, str]]:
         chains = "independent" if isinstance(self.source, tuple) else f"in {self.plan.chains} chains"
-        return [("Draws", f"{self._count}, {chains}")]
+        return [("Observations", str(self._nobs)), ("Draws", f"{self._count}, {chains}")]
 
     def _summary_notes(self) -> list[str]:
         return [] if self.converged else [self._mixing_note()]

@@ -15,7 +15,7 @@ from lagwise._progress import Progress
 from lagwise._record import cached, record
 from lagwise._types import Array, BandPlan, DataLike, Request, Seed
 from lagwise.bayes.predictive import PredictiveForecast, from_paths
-from lagwise.bayes.result import Draws, Plan, VectorPosterior, noise_names
+from lagwise.bayes.result import Plan, VectorPosterior, noise_names
 from lagwise.var import VARFit
 from lagwise.var.dynamics import Autoregression
 from lagwise.var.sample import Sample
@@ -70,20 +70,21 @@ class VARPosterior(VectorPosterior, Autoregression):  # type: ignore[misc]  # it
     def _title(self) -> str:
         return f"VAR{'' if self.sample.exog is None else 'X'}({self.lags})"
 
-    def _summary_facts(self) -> list[tuple[str, str]]:
-        return [("Observations", str(self.nobs)), *super()._summary_facts()]
+    @property
+    def _nobs(self) -> int:
+        return self.nobs
 
     def _bands(self, request: Request, plan: BandPlan, report: Progress) -> tuple[Array, Array]:
         count, level, seed = plan
         return core.var_bands(self.sample.layout, self._draws(count, seed), request, level, report)
 
     def _paths(
-        self, steps: int, exog: DataLike, draws: Draws, seed: int, report: Progress, given: Any = None
+        self, steps: int, exog: DataLike, count: int, seed: int, report: Progress, given: Any = None
     ) -> Array:
         tables = self.sample.tables_ahead(steps, exog)
         if given is not None:
             _write_given(given, self.data, tables[0][-steps:])
-        return core.var_paths(self.sample.layout, tables, draws, steps, seed, report)
+        return core.var_paths(self.sample.layout, tables, self._draws(count, seed), steps, seed, report)
 
     def forecast(  # type: ignore[override]  # the parameters' uncertainty is always counted
         self, steps: int, *, exog: DataLike = None, level: float = 0.95, seed: Seed = None, given: Any = None
@@ -107,7 +108,7 @@ class VARPosterior(VectorPosterior, Autoregression):  # type: ignore[misc]  # it
         """
         steps, level = _checks.count("steps", steps, 1), _checks.fraction("level", level)
         with Progress("Forecasting") as report:
-            paths = self._paths(steps, exog, self._draws(), self._seed(seed), report, given)
+            paths = self._paths(steps, exog, self._count, self._seed(seed), report, given)
         return from_paths(paths.reshape(-1, steps, self.data.k), level, self.data)
 
 

@@ -58,11 +58,16 @@ pub mod bayes {
     use pyo3::prelude::*;
 
     use super::{ConjugateParts, DrawsParts, PlanParts};
-    use crate::arrays::{self, FactorParts, Input, Output, Request};
+    use crate::arima::{self, DataParts, ModelParts};
+    use crate::arrays::{self, FactorParts, Input, Output, Parts, Request};
     use crate::call::{Reporter, run, run_reporting};
     use crate::var::{self, LayoutParts, SampleParts};
+    use crate::varma::{State, StateParts};
 
     type Pair<'py> = (Output<'py>, Output<'py>);
+
+    /// `(steps, future regressors, seed)`.
+    type Ahead<'py> = (usize, Option<Input<'py>>, u64);
 
     fn report<T: Send>(
         py: Python<'_>,
@@ -191,5 +196,85 @@ pub mod bayes {
         let (layout, sample, draws) = (var::layout(layout), var::sample(&sample)?, super::draws(&draws)?);
         let paths = report(py, reporter, || bayes::var::paths(&layout, &sample, &draws, steps, seed))?;
         Ok(arrays::array(py, paths, &[draws.count, 2, steps, layout.k]))
+    }
+
+    #[pyfunction]
+    fn arima_sample<'py>(
+        py: Python<'py>,
+        model: ModelParts,
+        data: DataParts,
+        plan: PlanParts,
+        reporter: Reporter,
+    ) -> PyResult<Output<'py>> {
+        let (model, data, plan) = (arima::model(model)?, arima::data(&data)?, super::plan(plan));
+        Ok(super::chains(py, report(py, reporter, || bayes::arima::sample(&model, data, plan))?, plan))
+    }
+
+    #[pyfunction]
+    fn arima_paths<'py>(
+        py: Python<'py>,
+        model: ModelParts,
+        data: DataParts,
+        states: DrawsParts,
+        ahead: Ahead,
+        reporter: Reporter,
+    ) -> PyResult<Output<'py>> {
+        let (model, data, states) = (arima::model(model)?, arima::data(&data)?, super::draws(&states)?);
+        let (steps, exog, seed) = (ahead.0, ahead.1.as_ref().map(arrays::rows).transpose()?, ahead.2);
+        let paths = report(py, reporter, || bayes::arima::paths(&model, (data, exog), &states, steps, seed))?;
+        Ok(arrays::array(py, paths, &[states.count, 2, steps, 1]))
+    }
+
+    #[pyfunction]
+    fn varma_sample<'py>(
+        py: Python<'py>,
+        fit: StateParts,
+        plan: PlanParts,
+        reporter: Reporter,
+    ) -> PyResult<Output<'py>> {
+        let (fit, plan) = (State::new(&fit)?, super::plan(plan));
+        Ok(super::chains(
+            py,
+            report(py, reporter, || bayes::varma::sample(&fit.problem()?, fit.point, plan))?,
+            plan,
+        ))
+    }
+
+    /// The process at the fit's point.
+    #[pyfunction]
+    fn varma_process<'py>(py: Python<'py>, fit: StateParts) -> PyResult<Parts<Output<'py>>> {
+        let fit = State::new(&fit)?;
+        Ok(arrays::from_process(py, run(py, || Ok(fit.problem()?.process(fit.point)))?))
+    }
+
+    #[pyfunction]
+    fn varma_bands<'py>(
+        py: Python<'py>,
+        fit: StateParts,
+        states: DrawsParts,
+        request: Request,
+        level: f64,
+        reporter: Reporter,
+    ) -> PyResult<Pair<'py>> {
+        let (k, fit, states) = (fit.0.0, State::new(&fit)?, super::draws(&states)?);
+        let response = arrays::response(request)?;
+        let bands =
+            report(py, reporter, || bayes::varma::response_bands(&fit.problem()?, &states, response, level))?;
+        Ok([bands.lower, bands.upper].map(|values| arrays::stack(py, values, k)).into())
+    }
+
+    #[pyfunction]
+    fn varma_paths<'py>(
+        py: Python<'py>,
+        fit: StateParts,
+        states: DrawsParts,
+        ahead: Ahead,
+        reporter: Reporter,
+    ) -> PyResult<Output<'py>> {
+        let (k, fit, states) = (fit.0.0, State::new(&fit)?, super::draws(&states)?);
+        let (steps, exog, seed) = (ahead.0, ahead.1.as_ref().map(arrays::rows).transpose()?, ahead.2);
+        let paths =
+            report(py, reporter, || bayes::varma::paths(&fit.problem()?, exog, &states, steps, seed))?;
+        Ok(arrays::array(py, paths, &[states.count, 2, steps, k]))
     }
 }

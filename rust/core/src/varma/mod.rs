@@ -8,13 +8,13 @@
 
 mod auto;
 mod bootstrap;
-mod form;
-mod information;
-mod parameters;
+pub(crate) mod form;
+pub(crate) mod information;
+pub(crate) mod parameters;
 mod peaks;
 mod problem;
 mod refine;
-mod region;
+pub(crate) mod region;
 mod results;
 mod search;
 mod start;

@@ -37,7 +37,7 @@ pub struct Problem {
     /// The positions of the missing values in the sample.
     pub(super) gaps: Vec<usize>,
     /// The `(equation, column)` of each coefficient in a point. The shifts' columns follow the form's.
-    pub(super) cells: Vec<(usize, usize)>,
+    pub(crate) cells: Vec<(usize, usize)>,
     /// Whether the regressors stop short of the last row, which is then missing.
     pub(super) exog_ends_early: bool,
 }
@@ -133,7 +133,7 @@ impl Problem {
     }
 
     /// The rough cost of one likelihood with its gradient.
-    pub(super) fn flops(&self) -> usize {
+    pub(crate) fn flops(&self) -> usize {
         400_000 + 40 * self.n() * (self.form.mask.len() + 10)
     }
 

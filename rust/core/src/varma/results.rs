@@ -135,7 +135,7 @@ impl Problem {
     }
 
     /// In standard units.
-    pub(super) fn outlook(&self, point: &[f64], steps: usize, exog: Option<Rows>) -> Result<Outlook> {
+    pub(crate) fn outlook(&self, point: &[f64], steps: usize, exog: Option<Rows>) -> Result<Outlook> {
         let (k, m) = (self.form.k, self.form.exog);
         if self.exog_ends_early && self.form.degrees().0 > 0 {
             return Err(Error::data(
@@ -149,7 +149,7 @@ impl Problem {
         likelihood::forecast(&self.sample, &Parameters::at(self, point).model, self.start(), &inputs)
     }
 
-    fn restored(&self, mut rows: Vec<f64>) -> Vec<f64> {
+    pub(crate) fn restored(&self, mut rows: Vec<f64>) -> Vec<f64> {
         for row in rows.chunks_exact_mut(self.form.k) {
             row.iter_mut()
                 .zip(&self.units)

@@ -1,0 +1,64 @@
+"""The posterior of an ARIMA model."""
+
+import numpy as np
+
+from lagwise._core import bayes as core
+from lagwise._input import Data, read_future
+from lagwise._progress import Progress
+from lagwise._record import cached, record
+from lagwise._types import Array, DataLike
+from lagwise.arima import ARIMAFit
+from lagwise.bayes.result import Plan, Posterior
+
+
+@record
+class ARIMAPosterior(Posterior):
+    """The posterior of an ARIMA model. It has everything in `Posterior`.
+
+    The prior is uniform on each polynomial's partial autocorrelations, flat on the regression, and ``1 / sigma2``.
+
+    Attributes
+    ----------
+    fit : ARIMAFit
+
+    Examples
+    --------
+    >>> fit = lw.fit_arima(lw.datasets.airline(), (0, 1, 1), (0, 1, 1, 12), boxcox=0)
+    >>> posterior = fit.posterior(seed=0)
+    >>> posterior.param_names, posterior.mean[:2].round(1)
+    (('ma1', 'sma1', 'sigma2'), array([-0.4, -0.6]))
+    """
+
+    fit: ARIMAFit
+    states: Array  #: a row for each draw, as the core holds a model
+
+    @property
+    def data(self) -> Data:
+        """The series, as it was read."""
+        return self.fit.data
+
+    @cached
+    def param_names(self) -> tuple[str, ...]:
+        """The fit's parameters, and then ``sigma2``."""
+        return (*self.fit.param_names, "sigma2")
+
+    @property
+    def _title(self) -> str:
+        return self.fit._title
+
+    @property
+    def _nobs(self) -> int:
+        return self.fit.nobs
+
+    def _paths(self, steps: int, exog: DataLike, count: int, seed: int, report: Progress) -> Array:
+        ahead = (steps, read_future(exog, self.fit.exog, self.data, steps), seed)
+        return core.arima_paths(self.fit._model, self.fit._tables, (self.states, count), ahead, report)
+
+
+def sample_arima(fit: ARIMAFit, plan: Plan) -> ARIMAPosterior:
+    """Run the chains on all the rows that the fit has seen."""
+    with Progress("Sampling") as report:
+        draws, states = (
+            part.copy() for part in np.split(core.arima_sample(fit._model, fit._tables, plan, report), 2, -1)
+        )
+    return ARIMAPosterior(plan, draws, fit, states.reshape(-1, draws.shape[-1]))

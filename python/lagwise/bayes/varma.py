@@ -1,0 +1,97 @@
+"""The posterior of a VARMA model."""
+
+import numpy as np
+
+from lagwise._core import bayes as core
+from lagwise._input import Data, read_future
+from lagwise._progress import Progress
+from lagwise._record import cached, record
+from lagwise._types import Array, BandPlan, DataLike, Request, Shaped
+from lagwise.bayes.result import Plan, VectorPosterior, noise_names
+from lagwise.process import Process
+from lagwise.varma.fit import VARMAFit, estimate
+
+
+@record
+class VARMAPosterior(VectorPosterior):
+    """The posterior of a VARMA model. It has everything in `Posterior`, and ``irf`` and ``fevd``.
+
+    Attributes
+    ----------
+    fit : VARMAFit
+    process : Process
+        The model at the posterior mean.
+    ar, ma, const, noise_cov : ndarray
+        Those of `process`.
+
+    Examples
+    --------
+    >>> fit = lw.fit_varma(np.log(lw.datasets.lung_deaths()), (0, 1))
+    >>> fit.posterior(1000, seed=0).irf(4).lower.shape
+    (5, 2, 2)
+    """
+
+    fit: VARMAFit
+    states: Array  #: a row for each draw, as the core holds a model
+
+    @property
+    def data(self) -> Data:
+        """The series, as they were read."""
+        return self.fit.data
+
+    @cached
+    def param_names(self) -> tuple[str, ...]:
+        """The fit's parameters, and then the noise covariance's lower triangle."""
+        return (*self.fit.param_names, *noise_names(self.data))
+
+    @cached
+    def process(self) -> Process:
+        """The model at the posterior mean, without its regressors."""
+        return Process._of(core.varma_process((*self.fit._state()[:-1], self.states.mean(axis=0))), self.data)
+
+    @property
+    def ar(self) -> Array:
+        """The AR matrices."""
+        return self.process.ar
+
+    @property
+    def ma(self) -> Array:
+        """The MA matrices, which take a plus sign."""
+        return self.process.ma
+
+    @property
+    def const(self) -> Shaped:
+        """Each equation's constant."""
+        return self.process.const
+
+    @property
+    def noise_cov(self) -> Shaped:
+        """The noise covariance."""
+        return self.process.noise_cov
+
+    @property
+    def _title(self) -> str:
+        return self.fit._title
+
+    @property
+    def _nobs(self) -> int:
+        return self.fit.nobs
+
+    def _bands(self, request: Request, plan: BandPlan, report: Progress) -> tuple[Array, Array]:
+        return core.varma_bands(self.fit._state(), (self.states, plan[0]), request, plan[1], report)
+
+    def _paths(self, steps: int, exog: DataLike, count: int, seed: int, report: Progress) -> Array:
+        ahead = (steps, read_future(exog, self.fit.exog, self.data, steps), seed)
+        return core.varma_paths(self.fit._state(), (self.states, count), ahead, report)
+
+
+def sample_varma(fit: VARMAFit, plan: Plan) -> VARMAPosterior:
+    """Run the chains under the exact likelihood, on all the rows that the fit has seen."""
+    if fit.form.conditional:
+        fit = estimate(fit.data, fit.exog, fit.form._replace(conditional=False), fit.kronecker)
+    with Progress("Sampling") as report:
+        rows = core.varma_sample(fit._state(), plan, report)
+    draws, states = np.split(rows.reshape(-1, rows.shape[-1]), [-len(fit.estimates.point)], axis=1)
+    kept = np.ones(draws.shape[1], bool)
+    kept[: fit._listed.size] = fit._listed.ravel()
+    return VARMAPosterior(plan, draws.compress(kept, axis=1).reshape(*plan[:2], -1), fit, states.copy())

@@ -1,0 +1,179 @@
+//! The posterior of an ARIMA model, under its exact likelihood.
+//!
+//! The prior is uniform on each polynomial's partial autocorrelations, flat on the regression, and
+//! `1 / sigma2`. The last two are integrated out, so the chain moves only in the inverse hyperbolic tangents
+//! of the partial autocorrelations, and they are drawn exactly afterwards. A polynomial with a fixed
+//! coefficient is uniform on the others instead, where its roots lie outside the unit circle.
+//!
+//! A *state* is a model's own parameters and then `sigma2`. A row is those as reported, and then the state.
+
+use super::conjugate::chi_squared;
+use super::sampler::{self, Density, Guess, no_start};
+use super::{Draws, Plan};
+use crate::arima::{Arima, Data, Factor, Method, Problem, Spec, Surface};
+use crate::likelihood::Nuisance;
+use crate::linalg::Matrix;
+use crate::linalg::vector::add_scaled;
+use crate::random::{self, Stream};
+use crate::rows::Rows;
+use crate::{Error, Result};
+
+struct Marginal<'a> {
+    problem: &'a Problem,
+    surface: Surface<'a>,
+    /// Holds the coefficients of the point last visited.
+    model: Arima,
+    /// The positions of the coefficients that are drawn.
+    free: Vec<usize>,
+    /// The factors that have free coefficients alone, and those that have fixed ones too.
+    whole: Vec<Factor>,
+    restricted: Vec<Factor>,
+    partials: Vec<f64>,
+    slopes: Vec<f64>,
+}
+
+/// The rows of all chains. They start near the estimates in `model`.
+pub fn sample(model: &Arima, data: Data, plan: Plan) -> Result<Vec<f64>> {
+    let problem = Problem::new(data, &model.spec, model.boxcox)?;
+    if problem.is_exact {
+        return Err(Error::data(
+            "the model reproduces the series exactly, so it has no noise and no posterior",
+        ));
+    }
+    let guess = Marginal::new(&problem, model).guess()?;
+    sampler::sample(|| Marginal::new(&problem, model), guess, 2 * (model.params.len() + 1), plan)
+}
+
+/// Two paths of the series for each state. `exog` holds the regressors' rows ahead.
+pub fn paths(
+    model: &Arima,
+    (data, exog): (Data, Option<Rows>),
+    states: &Draws,
+    steps: usize,
+    seed: u64,
+) -> Result<Vec<f64>> {
+    let (spec, flops) =
+        (Spec { method: Method::Exact, ..model.spec.clone() }, 400_000 + 400 * (data.y.len() + steps));
+    let mut paths = states.paths((steps, flops, seed), |state, seed| {
+        let (&sigma2, params) = state.split_last().expect("a state ends with sigma2");
+        let drawn = Arima { spec: spec.clone(), boxcox: model.boxcox, params: params.to_vec(), sigma2 };
+        let prediction = drawn.predict(data, exog, steps)?;
+        if let Some(step) = prediction.stderr().iter().position(|stderr| stderr.is_infinite()) {
+            return Err(Error::data(format!(
+                "the season of step {} was never observed, so it has no predictive law; fill in one of its values",
+                step + 1
+            )));
+        }
+        Ok([prediction.mean().to_vec(), prediction.simulate(1, seed)?])
+    })?;
+    if let Some(boxcox) = model.boxcox {
+        paths.iter_mut().for_each(|value| *value = boxcox.invert(*value));
+    }
+    Ok(paths)
+}
+
+impl<'a> Marginal<'a> {
+    fn new(problem: &'a Problem, model: &Arima) -> Self {
+        let (order, count) = (&model.spec.order, model.spec.order.coefficients());
+        let is_free = |at: usize| model.spec.fixed.iter().all(|fixed| fixed.0 != at);
+        let drawn = order.factors().into_iter().filter(|factor| factor.positions.clone().any(is_free));
+        let (whole, restricted) = drawn.partition(|factor| factor.positions.clone().all(is_free));
+        Self {
+            problem,
+            surface: Surface::new(problem, order, Method::Exact, Nuisance::Integrated),
+            model: model.clone(),
+            free: (0..count).filter(|&at| is_free(at)).collect(),
+            whole,
+            restricted,
+            partials: vec![0.0; count],
+            slopes: vec![0.0; count],
+        }
+    }
+
+    /// The estimates, moved just inside the unit circle, with the large-sample variances of an autoregression.
+    fn guess(&self) -> Result<Guess> {
+        let (mut centre, n) = (self.model.coefficients().to_vec(), self.problem.nobs as f64);
+        let mut deviations = vec![n.sqrt().recip(); centre.len()];
+        for factor in self.whole.iter().chain(&self.restricted) {
+            let partials = self.move_inside(factor, &mut centre)?;
+            for (at, partial) in
+                factor.positions.clone().zip(partials).filter(|_| self.whole.contains(factor))
+            {
+                centre[at] = partial.atanh();
+                deviations[at] = (n * (1.0 - partial * partial) + 1.0).sqrt().recip();
+            }
+        }
+        let free = &self.free;
+        let root =
+            Matrix::from_fn(free.len(), free.len(), |i, j| if i == j { deviations[free[i]] } else { 0.0 });
+        Ok(Guess { centre: free.iter().map(|&at| centre[at]).collect(), root })
+    }
+
+    /// Damps a factor's free coefficients until it has partial autocorrelations, and returns those.
+    fn move_inside(&self, factor: &Factor, coefficients: &mut [f64]) -> Result<Vec<f64>> {
+        let mut margin = factor.spacing as f64 / (self.problem.nobs + factor.spacing) as f64;
+        for _ in 0..100 {
+            for (at, lag) in factor.positions.clone().zip(1..).filter(|(at, _)| self.free.contains(at)) {
+                coefficients[at] *= (1.0 - margin).powi(lag);
+            }
+            if let Some(partials) = factor.partials(coefficients) {
+                return Ok(partials);
+            }
+            margin = (2.0 * margin).min(0.1);
+        }
+        Err(no_start())
+    }
+
+    fn move_to(&mut self, x: &[f64]) {
+        let coefficients = &mut self.model.params;
+        self.free.iter().zip(x).for_each(|(&at, &value)| coefficients[at] = value);
+        for factor in &self.whole {
+            factor.positions.clone().for_each(|at| self.partials[at] = coefficients[at].tanh());
+            factor.from_partials(&self.partials, coefficients);
+        }
+    }
+}
+
+impl Density for Marginal<'_> {
+    fn evaluate(&mut self, x: &[f64], gradient: &mut [f64]) -> Result<Option<f64>> {
+        self.move_to(x);
+        let Some(evaluation) = self.surface.differentiate(self.model.coefficients(), &mut self.slopes)?
+        else {
+            return Ok(None);
+        };
+        let mut value = evaluation.loglik;
+        for factor in &self.whole {
+            factor.gradient_by_partials(&self.partials, &mut self.slopes);
+            for at in factor.positions.clone() {
+                let jacobian = 1.0 - self.partials[at].powi(2);
+                self.slopes[at] = self.slopes[at] * jacobian - 2.0 * self.partials[at];
+                value += jacobian.ln();
+            }
+        }
+        gradient.iter_mut().zip(&self.free).for_each(|(slope, &at)| *slope = self.slopes[at]);
+        Ok(value.is_finite().then_some(value))
+    }
+
+    fn admits(&mut self, x: &[f64]) -> Result<bool> {
+        if !self.restricted.is_empty() {
+            self.move_to(x);
+        }
+        Ok(self.restricted.iter().all(|factor| factor.partials(&self.model.params).is_some()))
+    }
+
+    fn write_row(&mut self, x: &[f64], stream: &mut Stream, rows: &mut Vec<f64>) -> Result<()> {
+        self.move_to(x);
+        let evaluation = self.surface.evaluate(self.model.coefficients())?.ok_or_else(no_start)?;
+        let count = evaluation.count as f64;
+        let variance = evaluation.scale * count / chi_squared(count, stream);
+        let mut regression = evaluation.coefficients();
+        let errors = evaluation.coefficient_root().times_vector(&random::normals(stream, regression.len()));
+        add_scaled(&mut regression, variance.sqrt(), &errors);
+        self.model.params[self.partials.len()..].copy_from_slice(&self.problem.coefficients(&regression));
+        let sigma2 = variance * self.problem.unit() * self.problem.unit();
+        for params in [&self.model.reported_params(), &self.model.params] {
+            rows.extend(params.iter().chain([&sigma2]));
+        }
+        Ok(())
+    }
+}

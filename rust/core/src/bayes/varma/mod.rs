@@ -1,0 +1,42 @@
+//! The posterior of a VARMA model, under its exact likelihood. [`density`] has the prior.
+//!
+//! A *state* is a point of the problem. A row is the table of coefficients, the noise covariance's lower
+//! triangle, and then the state.
+
+mod density;
+mod stable;
+mod tape;
+
+use super::{Draws, Plan, sampler};
+use crate::Result;
+use crate::bands::Bands;
+use crate::process::Response;
+use crate::rows::Rows;
+use crate::varma::Problem;
+use density::{Joint, Prior};
+
+/// The rows of all chains. They start near the estimates in `point`.
+pub fn sample(problem: &Problem, point: &[f64], plan: Plan) -> Result<Vec<f64>> {
+    let prior = Prior::new(problem, point)?;
+    let width = problem.form.mask.len() + 2 * problem.size() - problem.cells.len();
+    sampler::sample(|| Joint::new(problem, &prior), Joint::new(problem, &prior).guess(point)?, width, plan)
+}
+
+pub fn response_bands(problem: &Problem, states: &Draws, response: Response, level: f64) -> Result<Bands> {
+    states.response_bands((problem.form.k, response, level), |point| Ok(problem.process(point)))
+}
+
+/// Two paths for each state. `exog` holds the regressors' rows ahead.
+pub fn paths(
+    problem: &Problem,
+    exog: Option<Rows>,
+    states: &Draws,
+    steps: usize,
+    seed: u64,
+) -> Result<Vec<f64>> {
+    states.paths((steps * problem.form.k, problem.flops(), seed), |point, seed| {
+        let outlook = problem.outlook(point, steps, exog)?;
+        let path = outlook.simulate(1, seed)?;
+        Ok([outlook.mean, path].map(|rows| problem.restored(rows)))
+    })
+}

@@ -1,0 +1,181 @@
+//! Reverse-mode differentiation of a short calculation on square matrices of one small size.
+
+use crate::linalg::vector::add_scaled;
+
+/// A matrix on the tape.
+#[derive(Clone, Copy)]
+pub struct Node(usize);
+
+#[derive(Clone, Copy)]
+enum Step {
+    Input,
+    Product(Node, Node),
+    Difference(Node, Node),
+    Transpose(Node),
+    /// The Cholesky factor of the identity plus a symmetric matrix.
+    RootOfOnePlus(Node),
+    /// The inverse of a lower-triangular matrix.
+    Inverse(Node),
+}
+
+/// The calculation is recorded once, and then run for many inputs.
+pub struct Tape {
+    k: usize,
+    steps: Vec<Step>,
+    values: Vec<f64>,
+    slopes: Vec<f64>,
+}
+
+impl Tape {
+    pub fn new(k: usize) -> Self {
+        Self { k, steps: Vec::new(), values: Vec::new(), slopes: Vec::new() }
+    }
+
+    fn record(&mut self, step: Step) -> Node {
+        self.steps.push(step);
+        self.values.resize(self.steps.len() * self.k * self.k, 0.0);
+        self.slopes.resize(self.values.len(), 0.0);
+        Node(self.steps.len() - 1)
+    }
+
+    pub fn input(&mut self, values: &[f64]) -> Node {
+        let node = self.record(Step::Input);
+        self.value_mut(node).copy_from_slice(values);
+        node
+    }
+
+    pub fn product(&mut self, factors: &[Node]) -> Node {
+        factors[1..].iter().fold(factors[0], |left, &right| self.record(Step::Product(left, right)))
+    }
+
+    pub fn difference(&mut self, a: Node, b: Node) -> Node {
+        self.record(Step::Difference(a, b))
+    }
+
+    pub fn transpose(&mut self, a: Node) -> Node {
+        self.record(Step::Transpose(a))
+    }
+
+    pub fn root_of_one_plus(&mut self, symmetric: Node) -> Node {
+        self.record(Step::RootOfOnePlus(symmetric))
+    }
+
+    pub fn inverse(&mut self, lower: Node) -> Node {
+        self.record(Step::Inverse(lower))
+    }
+
+    fn place(&self, node: Node) -> std::ops::Range<usize> {
+        node.0 * self.k * self.k..(node.0 + 1) * self.k * self.k
+    }
+
+    pub fn value(&self, node: Node) -> &[f64] {
+        &self.values[self.place(node)]
+    }
+
+    pub fn value_mut(&mut self, node: Node) -> &mut [f64] {
+        let place = self.place(node);
+        &mut self.values[place]
+    }
+
+    /// The gradient by a node: set it for the results before [`backward`](Self::backward), and read it after.
+    pub fn slope_mut(&mut self, node: Node) -> &mut [f64] {
+        let place = self.place(node);
+        &mut self.slopes[place]
+    }
+
+    pub fn clear_slopes(&mut self) {
+        self.slopes.fill(0.0);
+    }
+
+    pub fn forward(&mut self) {
+        let (k, size) = (self.k, self.k * self.k);
+        for (index, &step) in self.steps.iter().enumerate() {
+            let (earlier, out) = self.values.split_at_mut(index * size);
+            let (of, out) = (|node: Node| &earlier[node.0 * size..][..size], &mut out[..size]);
+            match step {
+                Step::Input => (),
+                Step::Product(a, b) => {
+                    out.fill(0.0);
+                    add_product(k, out, 1.0, (of(a), false), (of(b), false));
+                }
+                Step::Difference(a, b) => (0..size).for_each(|at| out[at] = of(a)[at] - of(b)[at]),
+                Step::Transpose(a) => (0..size).for_each(|at| out[at] = of(a)[at % k * k + at / k]),
+                Step::RootOfOnePlus(a) => root_of_one_plus(k, of(a), out),
+                Step::Inverse(a) => invert_lower(k, of(a), out),
+            }
+        }
+    }
+
+    pub fn backward(&mut self) {
+        let (k, size) = (self.k, self.k * self.k);
+        let (of, mut scratch) = (|node: Node| &self.values[node.0 * size..][..size], vec![0.0; size]);
+        for (index, &step) in self.steps.iter().enumerate().rev() {
+            let (earlier, slope) = self.slopes.split_at_mut(index * size);
+            let (own, slope, at) =
+                (of(Node(index)), &mut slope[..size], |node: Node| node.0 * size..(node.0 + 1) * size);
+            match step {
+                Step::Input => (),
+                Step::Product(a, b) => {
+                    add_product(k, &mut earlier[at(a)], 1.0, (slope, false), (of(b), true));
+                    add_product(k, &mut earlier[at(b)], 1.0, (of(a), true), (slope, false));
+                }
+                Step::Difference(a, b) => {
+                    add_scaled(&mut earlier[at(a)], 1.0, slope);
+                    add_scaled(&mut earlier[at(b)], -1.0, slope);
+                }
+                Step::Transpose(a) => (0..size).for_each(|i| earlier[at(a)][i] += slope[i % k * k + i / k]),
+                Step::RootOfOnePlus(a) => undo_root(k, own, slope, &mut earlier[at(a)]),
+                Step::Inverse(a) => {
+                    scratch.fill(0.0);
+                    add_product(k, &mut scratch, 1.0, (own, true), (slope, false));
+                    add_product(k, &mut earlier[at(a)], -1.0, (&scratch, false), (own, true));
+                }
+            }
+        }
+    }
+}
+
+/// `out += weight * a * b`, where each factor comes with whether to transpose it.
+#[inline(always)]
+fn add_product(k: usize, out: &mut [f64], weight: f64, a: (&[f64], bool), b: (&[f64], bool)) {
+    let entry =
+        |(values, transposed): (&[f64], bool), i, j| values[if transposed { j * k + i } else { i * k + j }];
+    for i in 0..k {
+        for j in 0..k {
+            out[i * k + j] += weight * (0..k).map(|l| entry(a, i, l) * entry(b, l, j)).sum::<f64>();
+        }
+    }
+}
+
+fn root_of_one_plus(k: usize, a: &[f64], root: &mut [f64]) {
+    for i in 0..k {
+        for j in 0..=i {
+            let rest = a[i * k + j] - (0..j).map(|l| root[i * k + l] * root[j * k + l]).sum::<f64>();
+            root[i * k + j] = if i == j { (1.0 + rest).sqrt() } else { rest / root[j * k + j] };
+        }
+    }
+}
+
+/// The steps of [`root_of_one_plus`] in reverse. It uses up `slope`.
+fn undo_root(k: usize, root: &[f64], slope: &mut [f64], by_a: &mut [f64]) {
+    for i in (0..k).rev() {
+        for j in (0..=i).rev() {
+            let by_rest = slope[i * k + j] / root[j * k + j] * if i == j { 0.5 } else { 1.0 };
+            slope[j * k + j] -= by_rest * root[i * k + j];
+            by_a[i * k + j] += by_rest;
+            for l in 0..j {
+                slope[i * k + l] -= by_rest * root[j * k + l];
+                slope[j * k + l] -= by_rest * root[i * k + l];
+            }
+        }
+    }
+}
+
+fn invert_lower(k: usize, lower: &[f64], inverse: &mut [f64]) {
+    for i in 0..k {
+        for j in 0..=i {
+            let known: f64 = (j..i).map(|l| lower[i * k + l] * inverse[l * k + j]).sum();
+            inverse[i * k + j] = (f64::from(i == j) - known) / lower[i * k + i];
+        }
+    }
+}
