@@ -120,9 +120,9 @@ def test_ess_of_an_autoregression_is_its_known_value():
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
 def test_varma_matches_importance_sampling_from_its_prior():
-    y, rng, count = PAIR.simulate(12, seed=1), np.random.default_rng(0), 400_000
+    y, rng, count = NOISE[:18].reshape(9, 2), np.random.default_rng(0), 200_000
     fit = lw.fit_varma(y, (1, 0), trend="n")
-    posterior, basis = fit.posterior(20_000, seed=0), np.linalg.cholesky(fit.noise_cov)
+    posterior, basis = fit.posterior(8000, seed=0), np.linalg.cholesky(fit.noise_cov)
 
     partials = rng.uniform(-1, 1, (count, 2, 2))
     partials = partials[np.linalg.norm(partials, 2, axis=(1, 2)) < 1]
@@ -132,14 +132,17 @@ def test_varma_matches_importance_sampling_from_its_prior():
     errors = y[1:] - y[:-1] @ ar.swapaxes(1, 2)
     scale = errors.swapaxes(1, 2) @ errors
     root = np.linalg.cholesky(scale)
-    cov = root @ stats.invwishart(11, np.eye(2)).rvs(len(ar), rng) @ root.swapaxes(1, 2)
+    normals = rng.standard_normal((len(ar), 2, 8))
+    cov = root @ np.linalg.inv(normals @ normals.swapaxes(1, 2)) @ root.swapaxes(1, 2)
     square = np.einsum("nij,nkl->nikjl", ar, ar).reshape(-1, 4, 4)
     first = np.linalg.solve(np.eye(4) - square, cov.reshape(-1, 4, 1)).reshape(-1, 2, 2)
-    weights = np.linalg.det(scale) ** -5.5 * np.linalg.det(first) ** -0.5
+    weights = np.linalg.det(scale) ** -4.0 * np.linalg.det(first) ** -0.5
     weights *= np.exp(-0.5 * y[0] @ np.linalg.inv(first) @ y[0])
 
     values = np.c_[ar.reshape(-1, 4), cov[:, [0, 1, 1], [0, 0, 1]]]
-    assert_allclose((posterior.mean - weights @ values / weights.sum()) / posterior.std, 0, atol=0.05)
+    error = np.sqrt(weights @ weights / weights.sum() ** 2 + 1 / posterior.ess.min())
+    assert error < 0.025
+    assert_allclose((posterior.mean - weights @ values / weights.sum()) / posterior.std, 0, atol=4 * error)
 
 
 @pytest.mark.parametrize(

@@ -121,10 +121,13 @@ def is_auto(name: str, value: Any) -> bool:
 def _own_lag_means(value: Any, data: Data) -> list[float] | None:
     if is_auto("own_lag_mean", value):
         return None
+    if type(value) in (int, float):
+        return [_checks.number("own_lag_mean", value)] * data.k
     if isinstance(value, dict):
         named = {position(data.names, name): mean for name, mean in value.items()}
         value = [named.get(column, 0) for column in range(data.k)]
     means = _checks.finite_array("own_lag_mean", value)
     if means.shape not in ((), (data.k,)):
         raise ValueError(f"own_lag_mean must be one number, or one for each of the {data.k} series")
-    return list(np.broadcast_to(means, data.k))
+    listed: list[float] = np.broadcast_to(means, data.k).tolist()
+    return listed

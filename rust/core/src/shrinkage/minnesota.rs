@@ -11,7 +11,7 @@ use libm::lgamma;
 use super::{Axes, checked_factor, scaled_root};
 use crate::bayes::Conjugate;
 use crate::linalg::vector::{add_scaled, dot};
-use crate::linalg::{self, Matrix};
+use crate::linalg::{self, Matrix, View};
 use crate::moments::{Factor, Regression};
 use crate::var::{Layout, Sample};
 use crate::{Error, Result, exec};
@@ -19,6 +19,8 @@ use crate::{Error, Result, exec};
 /// The decimal logarithms of the least and the greatest tightness that the search considers.
 const SEARCHED: (f64, f64) = (-4.0, 3.0);
 const GRID_STEP: f64 = 0.5;
+/// Cross-products keep about nine digits up to this condition number.
+const MAX_CONDITION: f64 = 1e7;
 
 pub struct Minnesota {
     /// `None` asks for the one with the highest marginal likelihood.
@@ -56,9 +58,7 @@ pub fn bvar(layout: &Layout, sample: &Sample, prior: Minnesota) -> Result<Bvar> 
 
     exec::checkpoint()?;
     let (size, nobs) = (factor.size(), factor.nobs);
-    let dummies = Matrix::from_fn(size, size, |i, j| if i == j { scales[i] } else { 0.0 });
-    let data = factor.lower.block(0..size, 0..size.min(nobs));
-    factor.lower = linalg::compress(Matrix::side_by_side(&[dummies.view(), data]));
+    factor.lower = with_prior(factor.lower.block(0..size, 0..size.min(nobs)), &scales);
     let mut posterior = Conjugate::new(Regression { factor: &factor, regressors: m }, posterior_df(k, nobs));
     own_lag_means.iter().enumerate().for_each(|(i, mean)| posterior.mean[(i, 1 + i)] += mean);
 
@@ -72,6 +72,19 @@ pub fn bvar(layout: &Layout, sample: &Sample, prior: Minnesota) -> Result<Bvar> 
         ));
     }
     Ok(Bvar { posterior, tightness, own_lag_means, log_marginal_likelihood, nobs })
+}
+
+/// The lower-triangular root of `data data' + diag(scales^2)`.
+fn with_prior(data: View, scales: &[f64]) -> Matrix {
+    let (size, mut gram) = (scales.len(), data.gram());
+    // With each variable over its scale, no eigenvalue is below 1 or above the trace.
+    let trace: f64 = gram.diagonal().zip(scales).map(|(square, scale)| square / (scale * scale)).sum();
+    (0..size).for_each(|i| gram[(i, i)] += scales[i] * scales[i]);
+    let is_accurate = trace < MAX_CONDITION && gram.diagonal().all(f64::is_normal);
+    is_accurate.then(|| linalg::cholesky(gram)).flatten().unwrap_or_else(|| {
+        let dummies = Matrix::from_fn(size, size, |i, j| if i == j { scales[i] } else { 0.0 });
+        linalg::compress(Matrix::side_by_side(&[dummies.view(), data]))
+    })
 }
 
 /// The standard deviation of the noise in a series' own autoregression, of an order that the rows allow.
