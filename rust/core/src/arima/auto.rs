@@ -1,7 +1,7 @@
 //! Choosing a model: the differences by tests, and the rest by a [`search`](super::search).
 
 use super::estimate::{conclude, resolve_transform};
-use super::problem::require_rows;
+
 use super::search::{Candidate, Search, Verdict};
 use super::{Arima, BoxCox, Data, Fit, Order, Problem, Spec, Transform};
 use crate::criteria::Criterion;
@@ -25,7 +25,7 @@ pub fn auto_arima(data: Data, auto: &AutoSpec) -> Result<(Fit, Vec<Candidate>)> 
     auto.spec(auto.differences.map(|count| count.unwrap_or(0)), false).order.check(false)?;
     let boxcox = choose_transform(data, auto)?;
     let levels = Problem::new(data, &auto.spec([0, 0], true), boxcox)?;
-    require_rows(levels.nobs, levels.free_regressors() + 1, 0)?;
+    
     if let Some(fit) = exact_fit(data, auto, boxcox, levels.nobs)? {
         let (Spec { order, constant, .. }, verdict) = (fit.model.spec.clone(), Verdict::Eligible);
         return Ok((
@@ -33,7 +33,7 @@ pub fn auto_arima(data: Data, auto: &AutoSpec) -> Result<(Fit, Vec<Candidate>)> 
             vec![Candidate { order, constant, loglik: f64::INFINITY, criterion: f64::NEG_INFINITY, verdict }],
         ));
     }
-    let (order, plain) = differenced(data, auto, boxcox, test_differences(&levels, auto)?)?;
+    let (order, plain) = differenced(data, auto, boxcox, &levels)?;
     // A transform that is measured from an origin needs a mean or a difference to absorb that.
     let plain = Some(plain).filter(|_| boxcox.is_none() || order.is_differenced());
     let with_constant = match order.differences {
@@ -99,35 +99,27 @@ fn exact_fit(data: Data, auto: &AutoSpec, boxcox: Option<BoxCox>, rows: usize) -
     Ok(None)
 }
 
-/// The tests read what the regressors leave of the series, with its gaps filled.
-fn test_differences(levels: &Problem, auto: &AutoSpec) -> Result<[usize; 2]> {
-    let series = levels.sample.series();
-    let seasonal = match auto.differences[1] {
-        None if auto.is_seasonal(levels.nobs) => nsdiffs(series, auto.period)?,
+/// The differences, and the problem without a constant. The tests read what the regressors leave of
+/// the series, with its gaps filled. A difference that would remove a regressor is left out.
+fn differenced(data: Data, auto: &AutoSpec, boxcox: Option<BoxCox>, levels: &Problem) -> Result<(Order, Problem)> {
+    let (series, [given_regular, given_seasonal]) = (levels.sample.series(), auto.differences);
+    let problem = |differences| Problem::new(data, &auto.spec(differences, false), boxcox);
+    let seasonal = match given_seasonal {
+        None if auto.is_seasonal(levels.nobs) && nsdiffs(series, auto.period)? > 0 => {
+            usize::from(optional(problem([given_regular.unwrap_or(0), 1]))?.is_some())
+        }
         given => given.unwrap_or(0),
     };
     let (differencing, mut rest) = (auto.spec([0, seasonal], false).order.differencing(), Vec::new());
     differencing.multiply(series, &mut rest, series.len());
-    let regular = match (auto.differences[0], rest.get(differencing.degree()..)) {
+    let mut regular = match (given_regular, rest.get(differencing.degree()..)) {
         (None, Some(rest)) if rest.len() > 3 => ndiffs(rest)?,
         (given, _) => given.unwrap_or(0),
     };
-    Ok([regular, seasonal])
-}
-
-/// The problem without a constant. A tested difference that would remove a regressor is left out.
-fn differenced(
-    data: Data,
-    auto: &AutoSpec,
-    boxcox: Option<BoxCox>,
-    mut differences: [usize; 2],
-) -> Result<(Order, Problem)> {
     loop {
-        let spec = auto.spec(differences, false);
-        let optional = [1, 0].into_iter().find(|&i| auto.differences[i].is_none() && differences[i] > 0);
-        match (Problem::new(data, &spec, boxcox), optional) {
-            (Err(Error::Column { .. }), Some(i)) => differences[i] -= 1,
-            (problem, _) => return Ok((spec.order, problem?)),
+        match problem([regular, seasonal]) {
+            Err(Error::Column { .. }) if given_regular.is_none() && regular > 0 => regular -= 1,
+            problem => return Ok((auto.spec([regular, seasonal], false).order, problem?)),
         }
     }
 }

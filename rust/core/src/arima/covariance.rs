@@ -4,46 +4,65 @@
 //! MA coefficients `c` as the full one's inverse gives. The regression coefficients `b(c)` add their
 //! own variance given `c` to what they inherit through `db / dc`.
 
-use super::objective::{bounded_inverse, information};
-use super::{Arima, Data, Problem, Surface};
-use crate::likelihood::Nuisance;
-use crate::linalg::vector::norm;
+use super::objective::Climber;
+use super::{Arima, Data, Problem};
+use crate::likelihood::Evaluation;
+use crate::linalg::vector::{add_scaled, norm};
 use crate::linalg::{self, Matrix};
 use crate::optimize::{Objective, hessian};
 use crate::rows::Rows;
 use crate::{Result, exec};
 
-/// Minus the log-likelihood along directions in which the coefficients have about unit variance.
-struct Whitened<'a> {
-    surface: Surface<'a>,
-    estimate: &'a [f64],
-    /// A column for each direction.
-    directions: Matrix,
-}
+/// The step of a finite difference, in standard errors.
+const STEP: f64 = 1e-4;
 
-impl Whitened<'_> {
-    fn coefficients(&self, x: &[f64]) -> Vec<f64> {
-        self.estimate
-            .iter()
-            .zip(self.directions.times_vector(x))
-            .map(|(estimate, change)| estimate + change)
-            .collect()
-    }
+/// Minus the log-likelihood along directions in which the estimates have about unit variance.
+///
+/// They lie in the search's coordinates, where the likelihood stays smooth near an AR unit root.
+struct Whitened<'a> {
+    climber: Climber<'a>,
+    centre: Vec<f64>,
+    /// A row for each direction.
+    directions: Matrix,
 }
 
 impl Objective for Whitened<'_> {
     fn evaluate(&mut self, x: &[f64], gradient: &mut [f64]) -> Result<Option<f64>> {
-        let mut slopes = vec![0.0; self.estimate.len()];
-        let found = self.surface.differentiate(&self.coefficients(x), &mut slopes)?;
-        for (j, slope) in gradient.iter_mut().enumerate() {
-            *slope = -(0..slopes.len()).map(|i| self.directions[(i, j)] * slopes[i]).sum::<f64>();
-        }
-        Ok(found.map(|found| -found.loglik))
+        let value = self.climber.evaluate(&self.coordinates(x), gradient)?;
+        gradient.copy_from_slice(&self.directions.times_vector(gradient));
+        Ok(value)
     }
 }
 
-/// The step of a finite difference, in standard errors.
-const STEP: f64 = 1e-4;
+impl<'a> Whitened<'a> {
+    /// With directions that make the Hessian the identity, or `None` if it is not positive definite.
+    fn new(problem: &'a Problem, model: &Arima) -> Result<Option<Self>> {
+        let mut climber = Climber::new(problem, &model.spec);
+        let Some(centre) = climber.coordinates(model.coefficients()) else { return Ok(None) };
+        let root = climber.inverse_curvature(&centre)?.and_then(linalg::cholesky);
+let Some(root) = root.filter(|_| !climber.is_at_the_limit()) else { return Ok(None) };
+        let (mut whitened, count) = (Self { climber, centre, directions: root.t().to_matrix() }, root.rows());
+        // Near the unit circle, the likelihood bends over a distance that shrinks with the number of rows.
+        let steps = vec![STEP / (1.0 + problem.nobs as f64 / 1e3).sqrt(); count];
+        let observed = hessian(&mut whitened, &vec![0.0; count], &steps)?;
+        let Some(observed_root) = observed.and_then(linalg::cholesky) else { return Ok(None) };
+        observed_root.view().solve_lower(whitened.directions.view_mut());
+        Ok(Some(whitened))
+    }
+
+    fn coordinates(&self, x: &[f64]) -> Vec<f64> {
+        let mut coordinates = self.centre.clone();
+        x.iter().enumerate().for_each(|(j, &step)| add_scaled(&mut coordinates, step, self.directions.row(j)));
+        coordinates
+    }
+
+    /// The coefficients, and the likelihood there, `step` along direction `j`.
+    fn along(&mut self, j: usize, step: f64) -> Result<Option<(Vec<f64>, Evaluation)>> {
+        let x: Vec<f64> = (0..self.centre.len()).map(|i| if i == j { step } else { 0.0 }).collect();
+        let coefficients = self.climber.move_to(&self.coordinates(&x)).to_vec();
+        Ok(self.climber.surface.evaluate(&coefficients)?.map(|found| (coefficients, found)))
+    }
+}
 
 impl Arima {
     /// `R` such that `R R'` is the parameters' covariance. A fixed parameter has a row of zeros.
@@ -58,46 +77,25 @@ impl Arima {
             return Ok(Some(root));
         }
         let problem = Problem::new(data, spec, self.boxcox)?;
-        let Some(mut objective) = self.whitened(&problem, searched)? else { return Ok(None) };
-        let Some(found) = objective.surface.evaluate(self.coefficients())? else { return Ok(None) };
-        // The conditional likelihood is stretched over all rows.
-        let stretch = (found.count as f64 / problem.nobs as f64).sqrt();
-
-        let own = found.coefficient_root().scaled(found.scale.sqrt());
-        for j in 0..regressors.len() {
-            let change = problem.change(&Vec::from_iter((0..own.rows()).map(|i| own[(i, j)])));
-            regressors.iter().zip(change).for_each(|(&at, change)| root[(at, searched.len() + j)] = change);
-        }
+        let Some(mut whitened) = Whitened::new(&problem, self)? else { return Ok(None) };
+        let Some((_, found)) = whitened.along(0, 0.0)? else { return Ok(None) };
+        let mut write = |column: usize, rows: &mut dyn Iterator<Item = usize>, values: Vec<f64>| {
+            rows.zip(values).for_each(|(at, value)| root[(at, column)] = value);
+        };
+        let slopes = |to: &[f64], from: &[f64]| Vec::from_iter(to.iter().zip(from).map(|(to, from)| (to - from) / STEP));
         for j in 0..searched.len() {
-            (0..count).for_each(|at| root[(at, j)] = objective.directions[(at, j)]);
-            if !regressors.is_empty() {
-                let Some(slopes) = objective.regression_slopes(j, &found.coefficients())? else {
-                    return Ok(None);
-                };
-                regressors
-                    .iter()
-                    .zip(problem.change(&slopes))
-                    .for_each(|(&at, change)| root[(at, j)] = change);
-            }
+            let (Some(up), Some(down)) = (whitened.along(j, 0.5 * STEP)?, whitened.along(j, -0.5 * STEP)?) else {
+                return Ok(None);
+            };
+            write(j, &mut (0..count), slopes(&up.0, &down.0));
+            write(j, &mut regressors.iter().copied(), problem.change(&slopes(&up.1.coefficients(), &down.1.coefficients())));
         }
-        Ok(Some(root.scaled(stretch)))
-    }
-
-    /// The objective along directions that make its Hessian the identity.
-    fn whitened<'a>(&'a self, problem: &'a Problem, searched: &[usize]) -> Result<Option<Whitened<'a>>> {
-        let (spec, estimate) = (&self.spec, self.coefficients());
-        let expected = information(&spec.order, estimate, problem.nobs).select(searched, searched);
-        let Some(root) = bounded_inverse(expected).and_then(linalg::cholesky) else { return Ok(None) };
-        let mut directions = Matrix::zeros(estimate.len(), searched.len());
-        searched.iter().enumerate().for_each(|(i, &at)| directions.row_mut(at).copy_from_slice(root.row(i)));
-        let surface = Surface::new(problem, &spec.order, spec.method, Nuisance::Profiled);
-        let mut objective = Whitened { surface, estimate, directions };
-        // Near a unit root, the likelihood bends over a distance that shrinks with the number of rows.
-        let steps = vec![STEP / (1.0 + problem.nobs as f64 / 1e3).sqrt(); searched.len()];
-        let observed = hessian(&mut objective, &vec![0.0; searched.len()], &steps)?;
-        let Some(observed_root) = observed.and_then(linalg::cholesky) else { return Ok(None) };
-        objective.directions = objective.directions.view().times(observed_root.view().invert_lower().t());
-        Ok(Some(objective))
+        let own = found.coefficient_root().t().to_matrix().scaled(found.scale.sqrt());
+        for j in 0..regressors.len() {
+            write(searched.len() + j, &mut regressors.iter().copied(), problem.change(own.row(j)));
+        }
+        // A conditional likelihood is stretched over all the rows.
+        Ok(Some(root.scaled((found.count as f64 / problem.nobs as f64).sqrt())))
     }
 
     /// The standard error that the parameters' own add to each step of the forecast, by the delta method.
@@ -141,18 +139,3 @@ impl Arima {
     }
 }
 
-impl Whitened<'_> {
-    /// How the sample's regression coefficients change along direction `j`, from `centre` at the estimate.
-    fn regression_slopes(&mut self, j: usize, centre: &[f64]) -> Result<Option<Vec<f64>>> {
-        let mut x = vec![0.0; self.directions.cols()];
-        for step in [1e-5, -1e-5, 1e-8, -1e-8] {
-            x[j] = step;
-            if let Some(moved) = self.surface.evaluate(&self.coefficients(&x))? {
-                return Ok(Some(
-                    moved.coefficients().iter().zip(centre).map(|(a, b)| (a - b) / step).collect(),
-                ));
-            }
-        }
-        Ok(None)
-    }
-}

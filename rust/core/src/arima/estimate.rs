@@ -3,7 +3,7 @@
 use super::boxcox::best_power;
 use super::objective::{Climber, Peak};
 use super::peaks::{COARSE, highest_peak};
-use super::problem::require_rows;
+use super::problem::{check_values, require_rows};
 use super::start::guess;
 use super::{Arima, BoxCox, Data, Method, Problem, Spec, Transform};
 use crate::{Error, Result};
@@ -31,14 +31,17 @@ pub fn fit(data: Data, spec: &Spec) -> Result<Fit> {
 }
 
 fn checked_problem(data: Data, spec: &Spec, boxcox: Option<BoxCox>) -> Result<Problem> {
-    let (problem, order) = (Problem::new(data, spec, boxcox)?, &spec.order);
-    let free = (0..order.coefficients()).filter(|&at| spec.fixed_value(at).is_none()).count();
+    let order = &spec.order;
     let held = if spec.method == Method::Conditional { order.reach(order.ar) } else { 0 };
+    let start_up = order.reach(order.differences) + held;
     // Besides a row for each parameter, the longest lag needs a pair of rows that far apart.
+    let free = order.coefficients() + usize::from(spec.constant) + data.regressors() - spec.fixed.len();
     let longest = order.factors().map(|factor| factor.positions.len() * factor.spacing).into_iter().max();
-    let needed =
-        (free + problem.free_regressors() + 2).max(longest.unwrap_or(0) + 1 - held.min(longest.unwrap_or(0)));
-    require_rows(problem.nobs.saturating_sub(held), needed, order.reach(order.differences) + held)?;
+    let needed = (free + 2).max((longest.unwrap_or(0) + 1).saturating_sub(held));
+    check_values(data)?;
+    let observed = (0..data.y.len()).filter(|&t| data.is_observed(t)).take(start_up + needed).count();
+    require_rows(observed.saturating_sub(start_up), needed, start_up)?;
+    let problem = Problem::new(data, spec, boxcox)?;
     if problem.is_exact {
         return Err(Error::data(
             "the series is constant once it is differenced and its trend and regressors are taken out, so \

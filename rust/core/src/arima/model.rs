@@ -1,6 +1,6 @@
 //! A model with known parameters, and what it says about a series.
 
-use std::f64::consts::TAU;
+
 
 use super::problem::{adjusted, check_values, constant_regressor};
 use super::{BoxCox, Data, Method, Spec, surface};
@@ -125,7 +125,8 @@ impl Arima {
             return Err(Error::data("the rows are too far from what the model allows; fit it again"));
         };
         if self.sigma2 == 0.0 {
-            let is_reproduced = found.loglik + 0.5 * found.count as f64 * TAU.ln() > -1e-12;
+            let size = data.y.iter().fold(0.0, |size: f64, y| size.max(y.abs()));
+let is_reproduced = found.sum_squares.sqrt() <= 1e-9 * size;
             return Ok((if is_reproduced { f64::INFINITY } else { f64::NEG_INFINITY }, all.count));
         }
         Ok((found.loglik * (all.count as f64 / found.count as f64), all.count))

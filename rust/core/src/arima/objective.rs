@@ -91,9 +91,14 @@ impl<'a> Climber<'a> {
         Ok(evaluation.map(|evaluation| Peak { coefficients, converged, evaluation }))
     }
 
-    /// Whether the likelihood would still rise markedly towards an AR unit root, past [`MAX_PARTIAL`].
+    /// Whether an AR factor, at the point last moved to, is as near to a unit root as it can come.
+pub fn is_at_the_limit(&self) -> bool {
+self.partials.iter().any(|partial| 1.0 - partial.abs() < 3.0 * (1.0 - MAX_PARTIAL))
+}
+
+/// Whether the likelihood would still rise markedly towards an AR unit root, past [`MAX_PARTIAL`].
     fn is_held_back(&mut self) -> Result<bool> {
-        if self.partials.iter().all(|partial| 1.0 - partial.abs() > 10.0 * (1.0 - MAX_PARTIAL)) {
+        if !self.is_at_the_limit() {
             return Ok(false);
         }
         self.surface.differentiate(&self.coefficients, &mut self.slopes)?;
@@ -107,7 +112,8 @@ impl<'a> Climber<'a> {
             .any(|(partial, slope)| slope * partial * (1.0 - partial.abs()) > 0.02))
     }
 
-    fn coordinates(&self, coefficients: &[f64]) -> Option<Vec<f64>> {
+    /// `None` if an AR factor is not stationary.
+pub fn coordinates(&self, coefficients: &[f64]) -> Option<Vec<f64>> {
         let mut all = coefficients.to_vec();
         for factor in &self.by_partials {
             let pairs = all[factor.positions.clone()].iter_mut().zip(factor.partials(coefficients)?);
@@ -118,15 +124,16 @@ impl<'a> Climber<'a> {
         Some(self.free.iter().map(|&at| all[at]).collect())
     }
 
-    fn move_to(&mut self, x: &[f64]) {
+    /// Returns the coefficients at these coordinates.
+pub fn move_to(&mut self, x: &[f64]) -> &[f64] {
         self.free.iter().zip(x).for_each(|(&at, &value)| self.coefficients[at] = value);
         for factor in &self.by_partials {
             factor
                 .positions
                 .clone()
                 .for_each(|at| self.partials[at] = MAX_PARTIAL * self.coefficients[at].tanh());
-            factor.from_partials(&self.partials, &mut self.coefficients);
-        }
+            factor.from_partials(&self.partials, &mut self.coefficients); }
+&self.coefficients
     }
 
     /// Turns `slopes`, a gradient by the coefficients, into one by the coordinates.
@@ -198,7 +205,7 @@ impl Objective for Climber<'_> {
 }
 
 /// The inverse of an information matrix, given that no coordinate ranges much beyond 1.
-pub fn bounded_inverse(mut information: Matrix) -> Option<Matrix> {
+fn bounded_inverse(mut information: Matrix) -> Option<Matrix> {
     (0..information.rows()).for_each(|i| information[(i, i)] = information[(i, i)] * (1.0 + 1e-10) + 1.0);
     linalg::cholesky(information).map(|root| root.factor_inverse())
 }
@@ -206,7 +213,7 @@ pub fn bounded_inverse(mut information: Matrix) -> Option<Matrix> {
 /// The large-sample information about the coefficients.
 ///
 /// An error's derivative by a coefficient is the lagged errors, divided by that coefficient's factor.
-pub fn information(order: &Order, coefficients: &[f64], rows: usize) -> Matrix {
+fn information(order: &Order, coefficients: &[f64], rows: usize) -> Matrix {
     let longest = order.reach(order.ar).max(order.reach(order.ma));
     let horizon = (60 + 8 * longest).min(rows / 2).max(longest + 1);
     let mut responses = vec![0.0; 4 * horizon];

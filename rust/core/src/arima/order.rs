@@ -101,7 +101,7 @@ impl Order {
         let complaint = if self.period < 2
             && [self.ar, self.differences, self.ma].iter().any(|pair| pair[1] > 0)
         {
-            "a seasonal order needs a period of at least 2".to_string()
+            "a seasonal order needs a period of at least 2; pass the number of rows in a season".to_string()
         } else if self.coefficients() > MAX_COEFFICIENTS {
             format!("the model has more than {MAX_COEFFICIENTS} AR and MA coefficients; lower its orders")
         } else if constant && differences > 1 {

@@ -79,7 +79,7 @@ impl Problem {
         let free: Vec<usize> = (0..fixed.len()).filter(|&j| fixed[j].is_none()).collect();
         let start_up = spec.order.reach(spec.order.differences);
         let observed = z.iter().filter(|value| !value.is_nan()).count();
-        require_rows(observed.saturating_sub(start_up), free.len().max(1), start_up)?;
+        require_rows(observed.saturating_sub(start_up), free.len().max(1) + 1, start_up)?;
 
         let mut sample = Sample::differenced(Rows::single(&z), spec.order.differencing())?;
         let mut sizes = Vec::new();
@@ -101,7 +101,7 @@ impl Problem {
             match white_noise(&sample)? {
                 Some(found) => {
                     (redundant, is_exact, nobs) =
-                        (found.redundant_regressor(), found.scale < 1e-14, found.count)
+                        (found.redundant_regressor(), found.sum_squares < 1e-13 * sample.n() as f64, found.count)
                 }
                 None => is_exact = true,
             }

@@ -21,7 +21,7 @@ const MAX_STEPWISE: usize = 100;
 /// The gain left when a candidate's criterion is known well enough to rank it.
 const RANKING: f64 = 1e-3;
 /// An inverse root beyond this is taken to be on the unit circle.
-const MAX_INVERSE_ROOT: f64 = 0.99;
+const MAX_INVERSE_ROOT: f64 = 1.0 / 1.01;
 /// The changes to the AR and MA order that make a neighbour, in two groups.
 const MOVES: [[[isize; 2]; 4]; 2] =
     [[[-1, 0], [0, -1], [1, 0], [0, 1]], [[-1, -1], [-1, 1], [1, -1], [1, 1]]];

@@ -100,7 +100,9 @@ pub struct Evaluation {
     pub loglik: f64,
     /// The factor on `noise_cov`.
     pub scale: f64,
-    /// The number of observed values, less one for each unknown that was integrated out.
+    /// Of the whitened residuals, before that factor.
+pub sum_squares: f64,
+/// The number of observed values, less one for each unknown that was integrated out.
     pub count: usize,
     regression: Regression,
     dummies: usize,
@@ -256,7 +258,7 @@ impl<'a> Likelihood<'a> {
         let scale = if self.nuisance == Nuisance::KnownScale { 1.0 } else { sum_squares / count as f64 };
         let loglik = -0.5 * (count as f64 * (TAU * scale).ln() + log_det + sum_squares / scale);
         let dummies = last - self.sample.regressors();
-        loglik.is_finite().then_some(Evaluation { loglik, scale, count, regression, dummies })
+        loglik.is_finite().then_some(Evaluation { loglik, scale, sum_squares, count, regression, dummies })
     }
 
     /// A pivot is a sum of squares at its minimum, so its combination counts as fixed.

@@ -1,0 +1,85 @@
+"""`Process.loglik` and `Process.forecast` against the joint normal law and statsmodels' Kalman filter."""
+
+import lagwise as lw
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from likelihood import gaussian
+from numpy.testing import assert_allclose
+from statsmodels.tsa.statespace.sarimax import SARIMAX
+
+STEPS = 4
+
+
+def random_process(rng, k, p, q, ma_size):
+    ar, ma = rng.uniform(-0.9, 0.9, (p, k, k)) / max(p * k, 1), rng.uniform(-ma_size, ma_size, (q, k, k)) / k
+    root = np.eye(k) + np.tril(rng.uniform(-0.5, 0.5, (k, k)))
+    return lw.Process(ar, ma, rng.normal(size=k), root @ root.T)
+
+
+@settings(max_examples=30)
+@given(
+    seed=st.integers(0, 2**32),
+    k=st.sampled_from([1, 1, 2, 3, 7]),
+    orders=st.tuples(st.integers(0, 3), st.integers(0, 3)),
+    n=st.integers(1, 30),
+    missing=st.sampled_from([0, 0.1, 0.5]),
+    ma_size=st.sampled_from([0.5, 2.0]),
+)
+def test_likelihood_and_forecast_are_those_of_the_joint_law(seed, k, orders, n, missing, ma_size):
+    rng = np.random.default_rng(seed)
+    process = random_process(rng, k, *orders, ma_size)
+    y = process.simulate(n, seed=seed)
+    y = np.where((rng.random((n, k)) < missing) & (np.arange(n * k).reshape(n, k) != n * k // 2), np.nan, y)
+    law = np.tile(process.mean, n + STEPS), gaussian.covariance(process.ar, process.ma, process.noise_cov, n + STEPS)
+    assert process.loglik(y) == pytest.approx(gaussian.density(y.ravel(), *law), rel=1e-8)
+    ahead, (mean, cov) = process.forecast(y, STEPS), gaussian.continuation(y.ravel(), *law)
+    assert_allclose([ahead.mean.ravel(), ahead.stderr.ravel() ** 2], [mean, np.diag(cov)], rtol=1e-7, atol=1e-8)
+
+
+@pytest.mark.parametrize("ma", [[0.4], [0.95], [-1.0], [1.7, 0.2]])
+@pytest.mark.parametrize("gaps", [0, 4, 3000])
+def test_a_long_series_matches_a_kalman_filter(ma, gaps):
+    process = lw.Process([0.6, -0.3], ma, noise_cov=2.0)
+    y = process.simulate(12_000, seed=1)
+    y[np.random.default_rng(0).choice(len(y), gaps, replace=False)] = np.nan
+    model = SARIMAX(y, order=(2, 0, len(ma)), enforce_invertibility=False, tolerance=0)
+    assert process.loglik(y) == pytest.approx(model.loglike(np.r_[process.ar, ma, 2.0]), rel=1e-9)
+
+
+def test_the_result_follows_the_units_of_each_series():
+    rng, units = np.random.default_rng(3), np.array([1e-9, 1.0, 1e11])
+    process = random_process(rng, 3, 2, 1, 0.8)
+    y = process.simulate(80, seed=0)
+    y[[5, 79], [0, 2]] = np.nan
+    ratio = np.outer(units, 1 / units)
+    scaled = lw.Process(process.ar * ratio, process.ma * ratio, process.const * units, process.noise_cov * np.outer(units, units))
+    shift = (np.isfinite(y) * np.log(units)).sum()
+    assert scaled.loglik(y * units) + shift == pytest.approx(process.loglik(y), rel=1e-10)
+    assert_allclose(scaled.forecast(y * units, 3).upper / units, process.forecast(y, 3).upper, rtol=1e-9)
+
+
+def test_an_integrated_process_starts_from_its_first_rows():
+    changes = lw.Process([0.5], [0.3], const=0.2)
+    y = 1e6 + changes.simulate(25, seed=0).cumsum()
+    levels = lw.Process([1.5, -0.5], [0.3], const=0.2)
+    assert_allclose(np.diff(levels.forecast(y, 5).mean), changes.forecast(np.diff(y), 5).mean[1:], atol=1e-8)
+    with pytest.raises(ValueError, match="not stationary"):
+        levels.loglik(y)
+    with pytest.raises(lw.DataError, match="2 rows to start from"):
+        levels.forecast([1.0], 3)
+
+
+def test_columns_are_matched_by_name():
+    process = lw.Process([[[0.5, 0.2], [0.0, 0.3]]], [[[0.1, 0.0], [0.4, 0.2]]], names=["a", "b"])
+    frame = pd.DataFrame(process.simulate(30, seed=0), columns=["a", "b"])
+    assert process.loglik(frame[["b", "a"]]) == process.loglik(frame.to_numpy())
+
+
+@pytest.mark.parametrize(("y", "message"), [([1.0, np.inf], "infinite at row 1"), ([np.nan] * 3, "no observed")])
+@pytest.mark.parametrize("call", [lambda process, y: process.loglik(y), lambda process, y: process.forecast(y, 2)])
+def test_unusable_data_is_refused(y, message, call):
+    with pytest.raises(lw.DataError, match=message):
+        call(lw.Process([0.5], [0.2]), y)
