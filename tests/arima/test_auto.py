@@ -76,7 +76,9 @@ def test_a_series_without_noise_is_continued(y, gaps):
 def test_short_series_get_a_model(n):
     ahead = lw.auto_arima(PASSENGERS[:n], period=12).forecast(3)
     spread = np.ptp(PASSENGERS[:n])
-    assert np.all((abs(ahead.mean - PASSENGERS[n - 1]) <= spread) & (ahead.stderr > 0) & (ahead.stderr < spread))
+    assert np.all(
+        (abs(ahead.mean - PASSENGERS[n - 1]) <= spread) & (ahead.stderr > 0) & (ahead.stderr < spread)
+    )
 
 
 def test_a_difference_that_would_remove_a_regressor_is_left_out():
@@ -88,7 +90,12 @@ def test_a_difference_that_would_remove_a_regressor_is_left_out():
 
 @pytest.mark.parametrize(
     ("options", "message"),
-    [({"D": 1}, "period"), ({"period": 0}, "at least 1"), ({"criterion": "fpe"}, "aicc"), ({"search": "all"}, "full")],
+    [
+        ({"D": 1}, "period"),
+        ({"period": 0}, "at least 1"),
+        ({"criterion": "fpe"}, "aicc"),
+        ({"search": "all"}, "full"),
+    ],
 )
 def test_bad_arguments_are_explained(options, message):
     with pytest.raises(ValueError, match=message):

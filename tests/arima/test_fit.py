@@ -60,7 +60,10 @@ def test_conditional_least_squares_minimises_the_plain_recursion():
     def errors(params):
         return signal.lfilter([1], [1, params[2]], np.convolve(y - params[3], [1, *-params[:2]], "valid"))
 
-    fit, best = lw.fit_arima(y, (2, 0, 1), method="css"), optimize.least_squares(errors, [0.5, 0.2, 0.4, 4], ftol=1e-14)
+    fit, best = (
+        lw.fit_arima(y, (2, 0, 1), method="css"),
+        optimize.least_squares(errors, [0.5, 0.2, 0.4, 4], ftol=1e-14),
+    )
     assert_allclose(fit.params, best.x, atol=1e-4)
     assert fit.sigma2 == pytest.approx(np.mean(best.fun**2))
     assert_allclose(fit.resid, np.r_[0, 0, errors(fit.params)], atol=1e-10)
@@ -82,7 +85,9 @@ def test_no_point_of_a_grid_beats_the_fit(seed, ar, d):
     """Noise and over-differenced series give ARMA(1, 1) several peaks, some on the unit circle."""
     y = arma(60, ar, seed=seed)
     fit, grid = lw.fit_arima(y, (1, d, 1)), np.sin(np.linspace(-np.pi / 2, np.pi / 2, 15))
-    best = max(lw.fit_arima(y, (1, d, 1), fixed={"ar1": 0.99 * a, "ma1": m}).loglik for a in grid for m in grid)
+    best = max(
+        lw.fit_arima(y, (1, d, 1), fixed={"ar1": 0.99 * a, "ma1": m}).loglik for a in grid for m in grid
+    )
     assert fit.loglik >= best - 1e-6
     assert abs(fit.params[1]) <= 1
 
@@ -107,7 +112,9 @@ def test_a_long_fit_has_the_likelihood_and_the_standard_errors_of_theory(gaps):
     y = without(7 + arma(30_000, [0.6], [0.3]), gaps)
     fit = lw.fit_arima(y, (1, 0, 1))
     ar, ma, mean = fit.params
-    assert fit.loglik == pytest.approx(SARIMAX(y - mean, order=(1, 0, 1)).loglike([ar, ma, fit.sigma2]), abs=1e-5)
+    assert fit.loglik == pytest.approx(
+        SARIMAX(y - mean, order=(1, 0, 1)).loglike([ar, ma, fit.sigma2]), abs=1e-5
+    )
     large_sample = abs((1 + ar * ma) / (ar + ma)) * np.sqrt((1 - fit.params[:2] ** 2) / fit.nobs)
     assert_allclose(fit.stderr[:2], large_sample, rtol=0.02)
 
@@ -123,7 +130,9 @@ def test_fixed_terms_are_held():
 
 def test_a_missing_regressor_makes_a_gap():
     y, x = arma(80, [0.5]), arma(80, seed=1)
-    fit, expected = (lw.fit_arima(without(y, a), (1, 1, 0), exog=without(x, b)) for a, b in [([], [0, 30]), ([0, 30], [])])
+    fit, expected = (
+        lw.fit_arima(without(y, a), (1, 1, 0), exog=without(x, b)) for a, b in [([], [0, 30]), ([0, 30], [])]
+    )
     assert_allclose([*fit.params, fit.loglik, fit.nobs], [*expected.params, expected.loglik, 77])
 
 
@@ -146,11 +155,17 @@ def test_the_power_of_the_transform_is_recovered_in_any_units(power):
 def test_the_mean_is_that_of_the_usual_transform():
     y = np.exp(3 + 0.2 * arma(100, [0.5]))
     fit, expected = lw.fit_arima(y, (1, 0, 0), boxcox=0.3), lw.fit_arima(stats.boxcox(y, 0.3), (1, 0, 0))
-    assert_allclose([*fit.params, fit.process.mean, *fit.resid], [*expected.params, expected.params[1], *expected.resid], atol=1e-7)
+    assert_allclose(
+        [*fit.params, fit.process.mean, *fit.resid],
+        [*expected.params, expected.params[1], *expected.resid],
+        atol=1e-7,
+    )
     assert_allclose(stats.boxcox(fit.fitted, 0.3), expected.fitted, atol=1e-7)
 
 
-@pytest.mark.parametrize("wrap", [list, pd.Series, pl.Series, lambda y: pd.DataFrame({"a": y}), lambda y: np.repeat(y, 2)[::2]])
+@pytest.mark.parametrize(
+    "wrap", [list, pd.Series, pl.Series, lambda y: pd.DataFrame({"a": y}), lambda y: np.repeat(y, 2)[::2]]
+)
 def test_the_container_changes_nothing(wrap):
     y = arma(50, [0.5])
     assert lw.fit_arima(wrap(y), (1, 0, 0)).loglik == lw.fit_arima(y, (1, 0, 0)).loglik
@@ -158,7 +173,13 @@ def test_the_container_changes_nothing(wrap):
 
 def test_the_summary_gives_the_equation():
     x = pd.Series(arma(100, seed=3), name="price")
-    fit = lw.fit_arima(arma(100, [0.5]), (1, 0, 0), (0, 0, 1, 4), exog=x, fixed={"ar1": 0.5, "sma1": -0.25, "mean": 2, "price": -3})
+    fit = lw.fit_arima(
+        arma(100, [0.5]),
+        (1, 0, 0),
+        (0, 0, 1, 4),
+        exog=x,
+        fixed={"ar1": 0.5, "sma1": -0.25, "mean": 2, "price": -3},
+    )
     assert fit.equation == "(1 - 0.5000 B) (y[t] - 2.000 + 3.000 price[t]) = (1 - 0.2500 B^4) e[t]"
     assert fit.equation in str(fit.summary())
 

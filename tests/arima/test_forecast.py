@@ -40,14 +40,18 @@ def test_the_process_forecasts_as_the_fit_does():
 def test_a_transformed_forecast_has_the_moments_of_the_inverse_transform(power):
     ahead = lw.fit_arima(PASSENGERS, *AIRLINE, boxcox=power).forecast(24)
     plain = lw.fit_arima(stats.boxcox(PASSENGERS, power), *AIRLINE).forecast(24)
-    assert_allclose([ahead.lower, ahead.median], special.inv_boxcox([plain.lower, plain.mean], power), rtol=1e-6)
+    assert_allclose(
+        [ahead.lower, ahead.median], special.inv_boxcox([plain.lower, plain.mean], power), rtol=1e-6
+    )
 
     def moment(order):
         z = np.linspace(-7, 7, 20_001)
         values = np.nan_to_num(special.inv_boxcox(plain.mean[-1] + z * plain.stderr[-1], power))
         return integrate.trapezoid(values**order * stats.norm.pdf(z), z)
 
-    assert_allclose([ahead.mean[-1], ahead.stderr[-1] ** 2], [moment(1), moment(2) - moment(1) ** 2], rtol=1e-5)
+    assert_allclose(
+        [ahead.mean[-1], ahead.stderr[-1] ** 2], [moment(1), moment(2) - moment(1) ** 2], rtol=1e-5
+    )
 
 
 def test_a_negative_power_keeps_its_digits_in_large_units():

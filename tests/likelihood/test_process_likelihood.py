@@ -33,10 +33,15 @@ def test_likelihood_and_forecast_are_those_of_the_joint_law(seed, k, orders, n, 
     process = random_process(rng, k, *orders, ma_size)
     y = process.simulate(n, seed=seed)
     y = np.where((rng.random((n, k)) < missing) & (np.arange(n * k).reshape(n, k) != n * k // 2), np.nan, y)
-    law = np.tile(process.mean, n + STEPS), gaussian.covariance(process.ar, process.ma, process.noise_cov, n + STEPS)
+    law = (
+        np.tile(process.mean, n + STEPS),
+        gaussian.covariance(process.ar, process.ma, process.noise_cov, n + STEPS),
+    )
     assert process.loglik(y) == pytest.approx(gaussian.density(y.ravel(), *law), rel=1e-8)
     ahead, (mean, cov) = process.forecast(y, STEPS), gaussian.continuation(y.ravel(), *law)
-    assert_allclose([ahead.mean.ravel(), ahead.stderr.ravel() ** 2], [mean, np.diag(cov)], rtol=1e-7, atol=1e-8)
+    assert_allclose(
+        [ahead.mean.ravel(), ahead.stderr.ravel() ** 2], [mean, np.diag(cov)], rtol=1e-7, atol=1e-8
+    )
 
 
 @pytest.mark.parametrize("ma", [[0.4], [0.95], [-1.0], [1.7, 0.2]])
@@ -55,7 +60,12 @@ def test_the_result_follows_the_units_of_each_series():
     y = process.simulate(80, seed=0)
     y[[5, 79], [0, 2]] = np.nan
     ratio = np.outer(units, 1 / units)
-    scaled = lw.Process(process.ar * ratio, process.ma * ratio, process.const * units, process.noise_cov * np.outer(units, units))
+    scaled = lw.Process(
+        process.ar * ratio,
+        process.ma * ratio,
+        process.const * units,
+        process.noise_cov * np.outer(units, units),
+    )
     shift = (np.isfinite(y) * np.log(units)).sum()
     assert scaled.loglik(y * units) + shift == pytest.approx(process.loglik(y), rel=1e-10)
     assert_allclose(scaled.forecast(y * units, 3).upper / units, process.forecast(y, 3).upper, rtol=1e-9)
@@ -78,8 +88,12 @@ def test_columns_are_matched_by_name():
     assert process.loglik(frame[["b", "a"]]) == process.loglik(frame.to_numpy())
 
 
-@pytest.mark.parametrize(("y", "message"), [([1.0, np.inf], "infinite at row 1"), ([np.nan] * 3, "no observed")])
-@pytest.mark.parametrize("call", [lambda process, y: process.loglik(y), lambda process, y: process.forecast(y, 2)])
+@pytest.mark.parametrize(
+    ("y", "message"), [([1.0, np.inf], "infinite at row 1"), ([np.nan] * 3, "no observed")]
+)
+@pytest.mark.parametrize(
+    "call", [lambda process, y: process.loglik(y), lambda process, y: process.forecast(y, 2)]
+)
 def test_unusable_data_is_refused(y, message, call):
     with pytest.raises(lw.DataError, match=message):
         call(lw.Process([0.5], [0.2]), y)

@@ -25,7 +25,7 @@ pub fn auto_arima(data: Data, auto: &AutoSpec) -> Result<(Fit, Vec<Candidate>)> 
     auto.spec(auto.differences.map(|count| count.unwrap_or(0)), false).order.check(false)?;
     let boxcox = choose_transform(data, auto)?;
     let levels = Problem::new(data, &auto.spec([0, 0], true), boxcox)?;
-    
+
     if let Some(fit) = exact_fit(data, auto, boxcox, levels.nobs)? {
         let (Spec { order, constant, .. }, verdict) = (fit.model.spec.clone(), Verdict::Eligible);
         return Ok((
@@ -101,7 +101,12 @@ fn exact_fit(data: Data, auto: &AutoSpec, boxcox: Option<BoxCox>, rows: usize) -
 
 /// The differences, and the problem without a constant. The tests read what the regressors leave of
 /// the series, with its gaps filled. A difference that would remove a regressor is left out.
-fn differenced(data: Data, auto: &AutoSpec, boxcox: Option<BoxCox>, levels: &Problem) -> Result<(Order, Problem)> {
+fn differenced(
+    data: Data,
+    auto: &AutoSpec,
+    boxcox: Option<BoxCox>,
+    levels: &Problem,
+) -> Result<(Order, Problem)> {
     let (series, [given_regular, given_seasonal]) = (levels.sample.series(), auto.differences);
     let problem = |differences| Problem::new(data, &auto.spec(differences, false), boxcox);
     let seasonal = match given_seasonal {

@@ -40,7 +40,7 @@ impl<'a> Whitened<'a> {
         let mut climber = Climber::new(problem, &model.spec);
         let Some(centre) = climber.coordinates(model.coefficients()) else { return Ok(None) };
         let root = climber.inverse_curvature(&centre)?.and_then(linalg::cholesky);
-let Some(root) = root.filter(|_| !climber.is_at_the_limit()) else { return Ok(None) };
+        let Some(root) = root.filter(|_| !climber.is_at_the_limit()) else { return Ok(None) };
         let (mut whitened, count) = (Self { climber, centre, directions: root.t().to_matrix() }, root.rows());
         // Near the unit circle, the likelihood bends over a distance that shrinks with the number of rows.
         let steps = vec![STEP / (1.0 + problem.nobs as f64 / 1e3).sqrt(); count];
@@ -52,7 +52,9 @@ let Some(root) = root.filter(|_| !climber.is_at_the_limit()) else { return Ok(No
 
     fn coordinates(&self, x: &[f64]) -> Vec<f64> {
         let mut coordinates = self.centre.clone();
-        x.iter().enumerate().for_each(|(j, &step)| add_scaled(&mut coordinates, step, self.directions.row(j)));
+        x.iter()
+            .enumerate()
+            .for_each(|(j, &step)| add_scaled(&mut coordinates, step, self.directions.row(j)));
         coordinates
     }
 
@@ -82,13 +84,20 @@ impl Arima {
         let mut write = |column: usize, rows: &mut dyn Iterator<Item = usize>, values: Vec<f64>| {
             rows.zip(values).for_each(|(at, value)| root[(at, column)] = value);
         };
-        let slopes = |to: &[f64], from: &[f64]| Vec::from_iter(to.iter().zip(from).map(|(to, from)| (to - from) / STEP));
+        let slopes = |to: &[f64], from: &[f64]| {
+            Vec::from_iter(to.iter().zip(from).map(|(to, from)| (to - from) / STEP))
+        };
         for j in 0..searched.len() {
-            let (Some(up), Some(down)) = (whitened.along(j, 0.5 * STEP)?, whitened.along(j, -0.5 * STEP)?) else {
+            let (Some(up), Some(down)) = (whitened.along(j, 0.5 * STEP)?, whitened.along(j, -0.5 * STEP)?)
+            else {
                 return Ok(None);
             };
             write(j, &mut (0..count), slopes(&up.0, &down.0));
-            write(j, &mut regressors.iter().copied(), problem.change(&slopes(&up.1.coefficients(), &down.1.coefficients())));
+            write(
+                j,
+                &mut regressors.iter().copied(),
+                problem.change(&slopes(&up.1.coefficients(), &down.1.coefficients())),
+            );
         }
         let own = found.coefficient_root().t().to_matrix().scaled(found.scale.sqrt());
         for j in 0..regressors.len() {
@@ -138,4 +147,3 @@ impl Arima {
         }
     }
 }
-

@@ -1,7 +1,5 @@
 //! A model with known parameters, and what it says about a series.
 
-
-
 use super::problem::{adjusted, check_values, constant_regressor};
 use super::{BoxCox, Data, Method, Spec, surface};
 use crate::likelihood::{self, Errors, Likelihood, Model, Nuisance, Outlook, Sample, Start};
@@ -126,7 +124,7 @@ impl Arima {
         };
         if self.sigma2 == 0.0 {
             let size = data.y.iter().fold(0.0, |size: f64, y| size.max(y.abs()));
-let is_reproduced = found.sum_squares.sqrt() <= 1e-9 * size;
+            let is_reproduced = found.sum_squares.sqrt() <= 1e-9 * size;
             return Ok((if is_reproduced { f64::INFINITY } else { f64::NEG_INFINITY }, all.count));
         }
         Ok((found.loglik * (all.count as f64 / found.count as f64), all.count))

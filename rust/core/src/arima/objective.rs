@@ -11,13 +11,19 @@ use crate::Result;
 use crate::likelihood::{Evaluation, Nuisance};
 use crate::linalg::vector::dot;
 use crate::linalg::{self, Matrix};
-use crate::optimize::{self, Objective, Options};
+use crate::optimize::{self, Minimum, Objective, Options};
 
 /// A climb that comes this close to a known peak in every coefficient, from below, would end there.
 const SAME_PEAK: f64 = 0.03;
 
 /// No partial autocorrelation passes this, because rounding errors would take over.
 const MAX_PARTIAL: f64 = 1.0 - 1e-9;
+
+/// The top may lie where an AR and an MA root meet on the unit circle. The ridge that leads there
+/// narrows until rounding errors hide it, so a climb that fails within this distance is repeated,
+/// and stops when this much is left to gain.
+const RIDGE_DISTANCE: f64 = 1e-3;
+const RIDGE_TOLERANCE: f64 = 1e-5;
 
 /// Where a climb ended.
 #[derive(Debug, Clone)]
@@ -81,6 +87,14 @@ impl<'a> Climber<'a> {
         let Some(start) = self.coordinates(start) else { return Ok(None) };
         let options = Options { tolerance, max_iterations: 400 + 20 * start.len(), max_step: 0.5 };
         let Some(mut minimum) = optimize::minimize(self, &start, options)? else { return Ok(None) };
+        self.move_to(&minimum.x);
+        if !minimum.converged && tolerance < RIDGE_TOLERANCE && self.distance_to_unit_root() < RIDGE_DISTANCE
+        {
+            let options = Options { tolerance: RIDGE_TOLERANCE, ..options };
+            let is_as_high =
+                |again: &Minimum| again.converged && again.value < minimum.value + 100.0 * RIDGE_TOLERANCE;
+            minimum = optimize::minimize(self, &start, options)?.filter(is_as_high).unwrap_or(minimum);
+        }
         self.reflect(&mut minimum.x, 0.0)?;
         let evaluation = match std::mem::take(&mut self.last) {
             (x, Some(evaluation)) if x == minimum.x => Some(evaluation),
@@ -92,11 +106,15 @@ impl<'a> Climber<'a> {
     }
 
     /// Whether an AR factor, at the point last moved to, is as near to a unit root as it can come.
-pub fn is_at_the_limit(&self) -> bool {
-self.partials.iter().any(|partial| 1.0 - partial.abs() < 3.0 * (1.0 - MAX_PARTIAL))
-}
+    pub fn is_at_the_limit(&self) -> bool {
+        self.distance_to_unit_root() < 3.0 * (1.0 - MAX_PARTIAL)
+    }
 
-/// Whether the likelihood would still rise markedly towards an AR unit root, past [`MAX_PARTIAL`].
+    fn distance_to_unit_root(&self) -> f64 {
+        self.partials.iter().fold(1.0, |least, partial| least.min(1.0 - partial.abs()))
+    }
+
+    /// Whether the likelihood would still rise markedly towards an AR unit root, past [`MAX_PARTIAL`].
     fn is_held_back(&mut self) -> Result<bool> {
         if !self.is_at_the_limit() {
             return Ok(false);
@@ -113,7 +131,7 @@ self.partials.iter().any(|partial| 1.0 - partial.abs() < 3.0 * (1.0 - MAX_PARTIA
     }
 
     /// `None` if an AR factor is not stationary.
-pub fn coordinates(&self, coefficients: &[f64]) -> Option<Vec<f64>> {
+    pub fn coordinates(&self, coefficients: &[f64]) -> Option<Vec<f64>> {
         let mut all = coefficients.to_vec();
         for factor in &self.by_partials {
             let pairs = all[factor.positions.clone()].iter_mut().zip(factor.partials(coefficients)?);
@@ -125,15 +143,16 @@ pub fn coordinates(&self, coefficients: &[f64]) -> Option<Vec<f64>> {
     }
 
     /// Returns the coefficients at these coordinates.
-pub fn move_to(&mut self, x: &[f64]) -> &[f64] {
+    pub fn move_to(&mut self, x: &[f64]) -> &[f64] {
         self.free.iter().zip(x).for_each(|(&at, &value)| self.coefficients[at] = value);
         for factor in &self.by_partials {
             factor
                 .positions
                 .clone()
                 .for_each(|at| self.partials[at] = MAX_PARTIAL * self.coefficients[at].tanh());
-            factor.from_partials(&self.partials, &mut self.coefficients); }
-&self.coefficients
+            factor.from_partials(&self.partials, &mut self.coefficients);
+        }
+        &self.coefficients
     }
 
     /// Turns `slopes`, a gradient by the coefficients, into one by the coordinates.

@@ -47,7 +47,7 @@ pub fn highest_peak(problem: &Problem, spec: &Spec) -> Result<Option<Peak>> {
         None => None,
     };
     // Of two climbs to one peak, prefer one that converged.
-    let merit = |peak: &Peak| peak.loglik() + 1e-6 * f64::from(peak.converged);
+    let merit = |peak: &Peak| peak.loglik() + COARSE * f64::from(peak.converged);
     Ok(rival.into_iter().chain(first).max_by(|a, b| merit(a).total_cmp(&merit(b))))
 }
 
@@ -141,11 +141,14 @@ fn pair_starts(problem: &Problem, order: &Order, peak: &Peak, guess: &Guess) -> 
     let fits_badly =
         problem.nobs as f64 * (peak.evaluation.scale / variance).ln() > extra_terms + LACK_OF_FIT;
     let is_suspect = fits_badly || !peak.converged;
+    // A series that looks integrated may hold a trend, which a pair at the unit circle can follow.
+    let largest_ar = order.survey_roots(&peak.coefficients, problem.nobs)?.largest_ar;
+    let may_trend = (1.0 - largest_ar) * (problem.nobs as f64) < 2.0;
     let mut starts = scattered_starts(order, if is_suspect { 3 * order.coefficients().min(8) } else { 0 });
     for part in 0..2 {
         for fewer in 1..=order.ar[part].min(order.ma[part]).min(2) {
             let Some(base) = Base::new(problem, order, part, fewer)? else { continue };
-            if is_suspect || peak.loglik() - base.loglik < CHANCE_GAIN[fewer - 1] {
+            if is_suspect || may_trend || peak.loglik() - base.loglik < CHANCE_GAIN[fewer - 1] {
                 starts.extend(if fewer == 1 {
                     base.real_pairs()
                 } else {

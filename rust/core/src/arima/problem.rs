@@ -100,8 +100,11 @@ impl Problem {
             // The fills may hide a dependence among the observed rows.
             match white_noise(&sample)? {
                 Some(found) => {
-                    (redundant, is_exact, nobs) =
-                        (found.redundant_regressor(), found.sum_squares < 1e-13 * sample.n() as f64, found.count)
+                    (redundant, is_exact, nobs) = (
+                        found.redundant_regressor(),
+                        found.sum_squares < 1e-13 * sample.n() as f64,
+                        found.count,
+                    )
                 }
                 None => is_exact = true,
             }

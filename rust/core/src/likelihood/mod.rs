@@ -101,8 +101,8 @@ pub struct Evaluation {
     /// The factor on `noise_cov`.
     pub scale: f64,
     /// Of the whitened residuals, before that factor.
-pub sum_squares: f64,
-/// The number of observed values, less one for each unknown that was integrated out.
+    pub sum_squares: f64,
+    /// The number of observed values, less one for each unknown that was integrated out.
     pub count: usize,
     regression: Regression,
     dummies: usize,
