@@ -2,7 +2,6 @@
 
 import importlib
 import math
-import operator
 import os
 from collections.abc import Collection
 from numbers import Real
@@ -21,21 +20,20 @@ T = TypeVar("T")
 
 def count(name: str, value: Any, least: int = 0) -> int:
     """Check for a whole number of at least `least`."""
-    if type(value) is not int:
-        if isinstance(value, bool | np.bool_) or not hasattr(value, "__index__") or np.ndim(value):
-            raise TypeError(f"{name} must be a whole number, not {value!r}")
-        value = operator.index(value)
+    if type(value) is int and least <= value <= MAX_COUNT:
+        return value
+    if isinstance(value, bool | np.bool_) or not isinstance(value, int | np.integer):
+        raise TypeError(f"{name} must be a whole number, not {value!r}")
     if value < least:
         raise ValueError(f"{name} must be at least {least}, not {value}")
     if value > MAX_COUNT:
         raise ValueError(f"{name} is {value}, past the limit of {MAX_COUNT}; ask for less")
-    whole: int = value
-    return whole
+    return int(value)
 
 
 def number(name: str, value: Any, least: float = -math.inf) -> float:
     """Check for a finite number of at least `least`."""
-    if isinstance(value, bool) or not isinstance(value, float | Real):
+    if type(value) is not float and (isinstance(value, bool) or not isinstance(value, Real)):
         raise TypeError(f"{name} must be a number, not {value!r}")
     if not math.isfinite(value) or value < least:
         bound = "" if least == -math.inf else f" and at least {least:g}"

@@ -1,12 +1,15 @@
 """Frozen objects. Their fields are all their state, which is what pickling and saving keep."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from functools import wraps
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
-import numpy as np
+from numpy import ndarray
 
 T = TypeVar("T")
+#: Unbound and positional, it takes a third of the time.
+set_writeable: Callable[[Any, bool], None] = ndarray.setflags  # type: ignore[assignment]
 
 if TYPE_CHECKING:
     from functools import cached_property as cached
@@ -28,8 +31,8 @@ else:
             if instance is None:
                 return self
             value = instance.__dict__[self.compute.__name__] = self.compute(instance)
-            if type(value) is np.ndarray:
-                value.setflags(write=False)
+            if type(value) is ndarray:
+                set_writeable(value, False)
             return value
 
 
@@ -43,11 +46,11 @@ class Record:
 
     def __post_init__(self) -> None:
         for value in self.__dict__.values():
-            if type(value) is np.ndarray:
-                value.setflags(write=False)
+            if type(value) is ndarray:
+                set_writeable(value, False)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: self.__dict__[name] for name in self.__dataclass_fields__}
+        return {field.name: self.__dict__[field.name] for field in fields(self)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
@@ -67,4 +70,21 @@ def savable(cls: type[T]) -> type[T]:
 @dataclass_transform(frozen_default=True, eq_default=False)
 def record(cls: type[T]) -> type[T]:
     """Make a subclass of `Record` a frozen, savable dataclass."""
-    return savable(dataclass(frozen=True, eq=False, repr=False, init="__init__" not in vars(cls))(cls))
+    own_init = "__init__" in vars(cls)
+    frozen: Any = dataclass(frozen=True, eq=False, repr=False, init=not own_init)(cls)
+    if not own_init:
+        frozen.__init__ = _with_shortcut(frozen.__init__, tuple(field.name for field in fields(frozen)))
+    return savable(cls)
+
+
+def _with_shortcut(init: Callable[..., None], names: tuple[str, ...]) -> Callable[..., None]:
+    """Set a full list of fields at once. A frozen dataclass sets each in turn, which small fits would notice."""
+
+    @wraps(init)
+    def quick_init(self: Record, *values: Any, **named: Any) -> None:
+        if named or len(values) != len(names):
+            return init(self, *values, **named)
+        self.__dict__.update(zip(names, values))  # noqa: B905
+        return self.__post_init__()
+
+    return quick_init

@@ -79,7 +79,9 @@ class Process(Savable):
 
     def _fill(self, parts: ProcessParts, univariate: bool, names: Names, library: str) -> None:
         shaped = map(drop_axes, parts, (2, 2, 1, 2)) if univariate else parts
-        self.__setstate__(dict(zip(self.__dataclass_fields__, (*shaped, names, library), strict=True)))
+        self.__setstate__(
+            dict(zip(("ar", "ma", "const", "noise_cov"), shaped, strict=True), names=names, library=library)
+        )
 
     @cached
     def _parts(self) -> ProcessParts:

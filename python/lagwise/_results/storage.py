@@ -5,6 +5,7 @@ version and a tree of records, each with its class name and fields; an array is 
 and an offset into ``arrays.bin``. Loading runs no code from the file.
 """
 
+import dataclasses
 import importlib.util
 import json
 import math
@@ -121,7 +122,7 @@ def _unpack(node: Any, blob: bytes) -> Any:
     cls, fields = _kind(node["kind"]), {name: _unpack(item, blob) for name, item in node["fields"].items()}
     if not issubclass(cls, Record):
         return cls(**fields)
-    if fields.keys() != cls.__dataclass_fields__.keys():
+    if fields.keys() != {field.name for field in dataclasses.fields(cls)}:
         raise ValueError(f"the fields of {cls.__name__} do not match")
     result = cls.__new__(cls)
     result.__setstate__(fields)

@@ -11,7 +11,7 @@ from lagwise._results.summary import Summary, Table, figure, probability
 from lagwise._results.tables import make_frame
 from lagwise._types import Array, Axes, DataLike, Flags, Frame
 from lagwise.var.fit import VARFit, estimate
-from lagwise.var.sample import Layout
+from lagwise.var.sample import Layout, read_sample
 from lagwise.var.source import Source, read_source
 
 CRITERIA = ("aic", "bic", "hqic", "fpe")
@@ -56,6 +56,10 @@ def fit_var(
     >>> fit.ar[0, 0].round(3)  # the effects on GDP of each series one quarter before
     array([-0.279,  0.675,  0.033])
     """
+    if type(lags) is int and type(y) is np.ndarray and mask is None:
+        return estimate(
+            read_sample(y, trend, exog, exog_lags, own=True, lags=_checks.count("lags", lags)), None
+        )
     source = read_source(y, trend, exog, exog_lags, own=True)
     if isinstance(lags, str):
         _checks.choice("lags", lags, CRITERIA)

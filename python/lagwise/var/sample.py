@@ -150,16 +150,18 @@ class Sample(NamedTuple):
         return errors
 
 
-def read_sample(y: DataLike, trend: str, exog: DataLike = None, exog_lags: Any = 0, *, own: bool) -> Sample:
-    """Check and read a VAR's inputs. The order is 0 until it is set."""
+def read_sample(
+    y: DataLike, trend: str, exog: DataLike = None, exog_lags: Any = 0, *, own: bool, lags: int = 0
+) -> Sample:
+    """Check and read a VAR's inputs."""
     data, trend = read(y, own=own), _checks.choice("trend", trend, TRENDS)
     if exog is None:
         if type(exog_lags) is not int or exog_lags:
             raise ValueError("exog_lags needs exog")
-        return Sample(data, None, Layout(len(data.names), 0, trend))
+        return Sample(data, None, Layout(len(data.names), lags, trend))
     regressors = read_beside(exog, data, own=own)
     return Sample(
-        data, regressors, Layout(data.k, 0, trend, regressors.k, check_exog_lags(exog_lags, data.n))
+        data, regressors, Layout(data.k, lags, trend, regressors.k, check_exog_lags(exog_lags, data.n))
     )
 
 

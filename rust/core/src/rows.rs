@@ -127,7 +127,10 @@ pub fn transpose(
     for first in (0..whole).step_by(BAND) {
         let band: [&[f64]; BAND] = std::array::from_fn(|i| &values[(first + i) * stride..][..cols]);
         for j in 0..cols {
-            out[j * out_stride + first..][..BAND].copy_from_slice(&band.map(|row| row[j]));
+            let column = &mut out[j * out_stride + first..][..BAND];
+            for i in 0..BAND {
+                column[i] = band[i][j];
+            }
         }
     }
     for i in whole..rows {

@@ -43,12 +43,13 @@ impl Network {
     }
 }
 
-/// Each pair given all other series. Dropping a cause costs `b' V^-1 b`, where `V` is its block of `(X' X)^-1`.
+/// Each pair given all other series, from a factor of full rank.
+///
+/// Dropping a cause costs `b' V^-1 b`, where `V` is its block of `(X' X)^-1`.
 pub fn conditional_network(layout: &Layout, factor: &Factor) -> Result<Network> {
-    factor.check_rank()?;
     let (k, lags, regressors) = (layout.k, layout.lags, layout.regressors());
     let regression = Regression { factor, regressors };
-    let (coefficients, inverse) = (regression.coefficients(), regression.regressor_root().invert_lower());
+    let (coefficients, inverse) = exec::join(k * regressors * regressors, || regression.coefficients(), || regression.regressor_root().invert_lower())?;
     let left: Vec<f64> = layout.variables_at(0).map(|i| norm(&factor.lower.row(i)[regressors..])).collect();
     Network::new(layout, regression.residual_df(), 20 * regressors * lags * lags, |cause| {
         let variables = places(layout, &[cause], 1..=lags);

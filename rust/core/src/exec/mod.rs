@@ -60,6 +60,17 @@ where
     map(items, flops, task).map(drop)
 }
 
+/// Runs two jobs, side by side if `flops` makes that worthwhile.
+pub fn join<A: Send, B: Send>(flops: usize, first: impl Fn() -> A + Sync, second: impl Fn() -> B + Sync) -> Result<(A, B)> {
+    let mut results = (None, None);
+    let mut jobs: [&mut (dyn FnMut() + Send); 2] = [&mut || results.0 = Some(first()), &mut || results.1 = Some(second())];
+    for_each(jobs.iter_mut(), flops, |job| {
+        job();
+        Ok(())
+    })?;
+    Ok(results.0.zip(results.1).expect("both jobs ran"))
+}
+
 /// Cuts `range` into consecutive pieces of `size`; the last may be shorter.
 pub fn chunks(range: Range<usize>, size: usize) -> impl ExactSizeIterator<Item = Range<usize>> + Send {
     let (end, size) = (range.end, size.max(1));

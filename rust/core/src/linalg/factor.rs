@@ -6,11 +6,44 @@ use faer::linalg::qr::no_pivoting::factor as qr;
 use faer::linalg::solvers::Solve;
 use faer::{Mat, Par};
 
-use super::Matrix;
 use super::vector::dot;
+use super::{Matrix, ViewMut, multiply_add};
+use crate::{Result, exec};
 
 /// The lower-triangular `L` with `L L' = a`, or `None` if the symmetric `a` is not positive definite.
-pub fn cholesky(mut a: Matrix) -> Option<Matrix> {
+pub fn cholesky(a: Matrix) -> Option<Matrix> {
+    if a.rows() < 3 * PANEL { serial_cholesky(a) } else { parallel_cholesky(a).ok()? }
+}
+
+/// A large factorisation advances this many columns at a time.
+const PANEL: usize = 192;
+
+fn parallel_cholesky(mut a: Matrix) -> Result<Option<Matrix>> {
+    const BAND: usize = 96;
+    let size = a.rows();
+    for panel in exec::chunks(0..size, PANEL) {
+        let Some(pivot) = serial_cholesky(a.block(panel.clone(), panel.clone()).to_matrix()) else { return Ok(None) };
+        let (width, rest) = (panel.len(), size - panel.end);
+        let mut below = a.block(panel.end..size, panel.clone()).to_matrix();
+        exec::for_each(below.values_mut().chunks_mut(BAND * width), rest * width * width, |band| {
+            pivot.view().solve_lower(ViewMut::new(band, band.len() / width, width).t());
+            Ok(())
+        })?;
+        let bands = a.values_mut()[panel.end * size..].chunks_mut(BAND * size).enumerate().rev();
+        exec::for_each(bands, rest * rest * width, |(index, band)| {
+            let rows = index * BAND..index * BAND + band.len() / size;
+            let trailing = ViewMut::new(band, rows.len(), size).block(0..rows.len(), panel.end..panel.end + rows.end);
+            multiply_add(trailing, -1.0, below.block(rows.clone(), 0..width), below.block(0..rows.end, 0..width).t());
+            Ok(())
+        })?;
+        a.block_mut(panel.clone(), panel.clone()).assign(pivot.view());
+        a.block_mut(panel.end..size, panel).assign(below.view());
+    }
+    (0..size).for_each(|i| a.row_mut(i)[i + 1..].fill(0.0));
+    Ok(Some(a))
+}
+
+fn serial_cholesky(mut a: Matrix) -> Option<Matrix> {
     let needed = llt::factor::cholesky_in_place_scratch::<f64>(a.rows(), Par::Seq, Default::default());
     let mut scratch = MemBuffer::new(needed);
     let (column_major, stack) = (a.view_mut().t().0, MemStack::new(&mut scratch));
@@ -78,7 +111,7 @@ mod tests {
 
     #[test]
     fn every_root_reproduces_the_gram_matrix() {
-        for (variables, samples) in [(1, 1), (5, 9), (70, 300)] {
+        for (variables, samples) in [(1, 1), (5, 9), (70, 300), (601, 900)] {
             let a = normal_matrix(1, variables, samples);
             let gram = a.view().times(a.t());
             let expected = cholesky(gram.clone()).unwrap();

@@ -6,10 +6,10 @@
 use std::cell::RefCell;
 use std::ops::Range;
 
+use pulp::{Arch, Simd};
 use realfft::{RealFftPlanner, RealToComplex};
 
 use super::window::Window;
-use crate::linalg::vector::vectorized;
 use crate::linalg::{Complex, Matrix};
 use crate::{Result, exec};
 
@@ -39,7 +39,7 @@ pub(super) fn products(window: &Window, n: usize, lags: usize) -> Result<Matrix>
     let (forward, inverse) =
         PLANNER.with_borrow_mut(|plans| (plans.plan_fft_forward(size), plans.plan_fft_inverse(size)));
     let blocks: Vec<_> = exec::chunks(0..n, size - lags).collect();
-    let groups = blocks.chunks(blocks.len().div_ceil(8).max(2));
+    let groups = blocks.chunks(blocks.len().div_ceil(8).max(8));
     let mut parts =
         exec::map(groups, flops(n, k, lags), |blocks| cross_spectra(window, blocks, lags, &*forward))?;
     let mut total = parts.remove(0);
@@ -73,22 +73,37 @@ fn cross_spectra(
         exec::checkpoint()?;
         window.load(block.clone(), lags, &mut rows);
         let mut transform = |column: usize, first_row: usize, out: &mut [Complex]| {
-            input.fill(0.0);
-            let values = rows[first_row * k..].chunks_exact(k).map(|row| row[column]);
-            input[first_row..].iter_mut().zip(values).for_each(|(slot, value)| *slot = value);
+            input[..first_row].fill(0.0);
+            input[rows.len() / k..].fill(0.0);
+            match k {
+                1 => input[first_row..rows.len()].copy_from_slice(&rows[first_row..]),
+                _ => (first_row..rows.len() / k).for_each(|t| input[t] = rows[t * k + column]),
+            }
             plan.process_with_scratch(&mut input, out, &mut scratch).expect("the buffers fit the plan");
         };
         windows.chunks_mut(bins).enumerate().for_each(|(j, out)| transform(j, 0, out));
         for (i, sums) in sums.chunks_mut(k * bins).enumerate() {
             transform(i, lags, &mut targets);
             for (sums, window) in sums.chunks_mut(bins).zip(windows.chunks(bins)) {
-                vectorized(|| {
-                    sums.iter_mut().zip(&targets).zip(window).for_each(|((sum, a), b)| *sum += a * b.conj())
-                });
+                add_products(sums, &targets, window);
             }
         }
     }
     Ok(sums)
+}
+
+/// `sums += a conj(b)`.
+#[pulp::with_simd(add_products = Arch::new())]
+#[inline(always)]
+fn add_products_with<S: Simd>(simd: S, sums: &mut [Complex], a: &[Complex], b: &[Complex]) {
+    let (sums, sums_rest) = S::as_mut_simd_c64s(sums);
+    let ((a, a_rest), (b, b_rest)) = (S::as_simd_c64s(a), S::as_simd_c64s(b));
+    for i in 0..sums.len() {
+        sums[i] = simd.conj_mul_add_e_c64s(b[i], a[i], sums[i]);
+    }
+    for i in 0..sums_rest.len() {
+        sums_rest[i] += a_rest[i] * b_rest[i].conj();
+    }
 }
 
 #[cfg(test)]

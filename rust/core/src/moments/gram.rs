@@ -47,21 +47,23 @@ impl Problem<'_> {
     fn by_cholesky(&self, max_condition: f64) -> Result<Option<Matrix>> {
         let (full, totals) = self.window_gram()?;
         let positions: Vec<usize> = self.columns.iter().map(|&at| self.position(at)).collect();
-        let mut gram = Matrix::zeros(positions.len() + 1, positions.len() + 1);
-        gram[(0, 0)] = self.nobs() as f64;
-        for (i, &row) in positions.iter().enumerate() {
-            (gram[(0, i + 1)], gram[(i + 1, 0)]) = (totals[row], totals[row]);
-            let source = full.row(row);
-            gram.row_mut(i + 1)[1..]
-                .iter_mut()
-                .zip(&positions)
-                .for_each(|(entry, &col)| *entry = source[col]);
+        let mut entries = Vec::with_capacity((positions.len() + 1).pow(2));
+        entries.push(self.nobs() as f64);
+        entries.extend(positions.iter().map(|&at| totals[at]));
+        for &at in &positions {
+            let row = full.row(at);
+            entries.push(totals[at]);
+            entries.extend(positions.iter().map(|&other| row[other]));
         }
+        let gram = Matrix::from_vec(positions.len() + 1, positions.len() + 1, entries);
         // An entry inherits the rounding of the shorter lags that it was derived from.
-        let k = self.window.width();
-        let size = |&first: &usize| (first..full.rows()).step_by(k).map(|i| full[(i, i)]).fold(0.0, f64::max);
-        let sizes = std::iter::once(gram[(0, 0)]).chain(positions.iter().map(size)).map(f64::sqrt);
-        let sizes: Vec<f64> = sizes.collect();
+        let mut largest: Vec<f64> = full.diagonal().collect();
+        for at in (self.window.width()..largest.len()).rev() {
+            let older = at - self.window.width();
+            largest[older] = largest[older].max(largest[at]);
+        }
+        let sizes = std::iter::once(gram[(0, 0)]).chain(positions.iter().map(|&at| largest[at]));
+        let sizes: Vec<f64> = sizes.map(f64::sqrt).collect();
         drop(full);
         Ok(linalg::cholesky(gram).filter(|lower| condition(lower, &sizes) < max_condition))
     }

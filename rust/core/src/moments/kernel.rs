@@ -35,16 +35,19 @@ pub(super) fn products(
     with_totals: bool,
 ) -> Result<Products> {
     let k = window.width();
-    let block_rows = if k < WIDE { (2560 / k).max(2 * lags) } else { 256 };
+    let block_rows = if k < WIDE { (2560 / k).max(2 * lags) } else { k.clamp(256, 512) };
     let blocks: Vec<_> = runs.iter().flat_map(|run| exec::chunks(run.clone(), block_rows)).collect();
-    let flops = runs.iter().map(Range::len).sum::<usize>() * k * (2 * k * (lags + 1) + 20);
-    // Each task keeps its own sums, so there are fewer tasks when those are large.
-    let tasks = (flops / 1_000_000).clamp(1, ((1 << 21) / (k * k * (lags + 1))).clamp(4, 64));
+    let rows = runs.iter().map(Range::len).sum::<usize>();
+    let flops = rows * k * (2 * k * (lags + 1) + 20);
+    // Each task keeps its own sums. It needs many rows to pay for them, and they must stay small.
+    let most = ((1 << 21) / (k * k * (lags + 1))).clamp(2, 64);
+    let tasks: usize = 1 << (flops / 1_000_000).min((rows / 2000).max(2)).clamp(1, most).ilog2();
     let sum_blocks = |blocks: &[Range<usize>]| sum_blocks(window, blocks, lags, with_totals);
     if tasks == 1 || blocks.is_empty() {
         return sum_blocks(&blocks);
     }
-    let parts = exec::map(blocks.chunks(blocks.len().div_ceil(tasks)), flops, sum_blocks)?;
+    let shares = (0..tasks).map(|task| &blocks[task * blocks.len() / tasks..(task + 1) * blocks.len() / tasks]);
+    let parts = exec::map(shares, flops, sum_blocks)?;
     let total = parts.into_iter().reduce(|mut total, part| {
         total.cross.add_scaled(1.0, &part.cross);
         add_scaled(&mut total.totals, 1.0, &part.totals);

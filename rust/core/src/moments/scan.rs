@@ -45,22 +45,23 @@ pub fn summarize(rows: Rows) -> Result<Vec<Summary>> {
     };
     let origins = tiled((0..k).map(first_observed).collect::<Result<_>>()?);
     let pieces = rows.values().chunks(TASK_VALUES.next_multiple_of(origins.len()));
-    let totals = exec::map(pieces, 12 * rows.values().len(), |piece| Ok(totals(piece, &origins)))?;
+    let totals = exec::map(pieces, 8 * rows.values().len(), |piece| Ok(totals(piece, &origins)))?;
     let summary = |j: usize| {
-        let (mut sum, mut spread, mut observed) = (0.0, 0.0, 0.0);
+        let (mut sum, mut spread, mut observed) = (0.0, 0.0, rows.n());
         for totals in &totals {
-            for lane in (j..origins.len()).step_by(k) {
-                sum += totals[lane];
-                spread = larger(spread, totals[origins.len() + lane]);
-                observed += totals[2 * origins.len() + lane];
+            for at in (j..origins.len()).step_by(k) {
+                let (group, lane) = (&totals[at / GROUP], at % GROUP);
+                sum += group.sums[lane];
+                spread = larger(spread, group.spreads[lane]);
+                observed -= group.missing[lane] as usize;
             }
         }
-        let mean = origins[j] + sum / observed;
+        let mean = origins[j] + sum / observed as f64;
         if !mean.is_finite() {
             let row = rows.column(j).position(f64::is_infinite);
             return Err(row.map_or_else(|| out_of_range(j), |row| Error::infinite(j, row)));
         }
-        Ok(Summary { mean, spread, observed: observed as usize })
+        Ok(Summary { mean, spread, observed })
     };
     (0..k).map(summary).collect()
 }
@@ -71,23 +72,58 @@ pub fn standardize(rows: Rows) -> Result<Vec<f64>> {
     if let Some(column) = summaries.iter().position(|summary| summary.spread == 0.0) {
         return Err(Error::constant(column));
     }
-    let (means, gains): (Vec<_>, Vec<_>) = summaries.iter().map(|s| (s.mean, s.gain())).unzip();
-    let (means, gains, mut copy) = (tiled(means), tiled(gains), rows.values().to_vec());
-    for piece in copy.chunks_mut(means.len()) {
-        for ((value, mean), gain) in piece.iter_mut().zip(&means).zip(&gains) {
-            *value = (*value - mean) * gain;
-        }
-    }
+    let (means, gains) = summaries.iter().map(|summary| (summary.mean, summary.gain())).unzip();
+    let mut copy = vec![0.0; rows.values().len()];
+    Rescaling::new(means, gains).apply(rows.values(), &mut copy, f64::NAN);
     Ok(copy)
 }
 
-/// Repeats one number per column until the pattern fills whole vectors, however narrow the rows are.
-pub(super) fn tiled(per_column: Vec<f64>) -> Vec<f64> {
-    match per_column.len() {
-        1 => vec![per_column[0]; 32],
-        k @ ..64 => per_column.repeat(16 >> k.trailing_zeros().min(3)),
-        _ => per_column,
+/// The map `(x - shift) * gain`, with a shift and a gain for each column.
+#[derive(Clone)]
+pub(super) struct Rescaling {
+    shifts: Vec<f64>,
+    gains: Vec<f64>,
+}
+
+impl Rescaling {
+    pub fn new(shifts: Vec<f64>, gains: Vec<f64>) -> Self {
+        Self { shifts: tiled(shifts), gains: tiled(gains) }
     }
+
+    /// Maps whole rows into `out`, with `gap` for each missing value.
+    pub fn apply(&self, values: &[f64], out: &mut [f64], gap: f64) {
+        let map = |value: f64, shift: f64, gain: f64| if value.is_nan() { gap } else { (value - shift) * gain };
+        let ((groups, rest), (out, out_rest)) = (values.as_chunks::<GROUP>(), out.as_chunks_mut::<GROUP>());
+        let (shifts, gains) = (self.shifts.as_chunks::<GROUP>().0, self.gains.as_chunks::<GROUP>().0);
+        let mut at = 0;
+        vectorized(
+            #[inline(always)]
+            || {
+                for i in 0..groups.len() {
+                    let (mut group, shifts, gains) = (groups[i], &shifts[at], &gains[at]);
+                    for lane in 0..GROUP {
+                        group[lane] = map(group[lane], shifts[lane], gains[lane]);
+                    }
+                    out[i] = group;
+                    at = if at + 1 == self.shifts.len() / GROUP { 0 } else { at + 1 };
+                }
+            },
+        );
+        for lane in 0..rest.len() {
+            out_rest[lane] = map(rest[lane], shifts[at][lane], gains[at][lane]);
+        }
+    }
+}
+
+/// Values are handled in groups of this many, which the compiler turns into whole vectors.
+const GROUP: usize = 16;
+
+/// Repeats one number per column until the pattern fills whole groups, however narrow the rows are.
+fn tiled(per_column: Vec<f64>) -> Vec<f64> {
+    let k = per_column.len();
+    let repeats = GROUP >> k.trailing_zeros().min(GROUP.ilog2());
+    // With a single group, each step would wait for the sums of the step before.
+    per_column.repeat(if k * repeats == GROUP { 2 * repeats } else { repeats })
 }
 
 #[inline(always)]
@@ -95,28 +131,41 @@ fn larger(a: f64, b: f64) -> f64 {
     if b > a { b } else { a }
 }
 
-/// Per lane of `origins`: the sums of deviations, then the largest ones, then the counts.
-fn totals(values: &[f64], origins: &[f64]) -> Vec<f64> {
+/// For each lane of one group: the sum of deviations, the largest one, and the number of missing values.
+#[derive(Clone, Copy, Default)]
+struct Totals {
+    sums: [f64; GROUP],
+    spreads: [f64; GROUP],
+    missing: [u64; GROUP],
+}
+
+impl Totals {
     #[inline(always)]
-    fn add(values: &[f64], origins: &[f64], sums: &mut [f64], spreads: &mut [f64], counts: &mut [f64]) {
-        let lanes = values.iter().zip(origins).zip(sums).zip(spreads).zip(counts);
-        for ((((value, origin), sum), spread), count) in lanes {
-            let deviation = if value.is_nan() { 0.0 } else { value - origin };
-            *sum += deviation;
-            *spread = larger(*spread, deviation.abs());
-            *count += if value.is_nan() { 0.0 } else { 1.0 };
+    fn add(&mut self, values: &[f64], origins: &[f64; GROUP]) {
+        for (lane, value) in values.iter().enumerate().take(GROUP) {
+            let deviation = if value.is_nan() { 0.0 } else { value - origins[lane] };
+            self.sums[lane] += deviation;
+            self.spreads[lane] = larger(self.spreads[lane], deviation.abs());
+            self.missing[lane] += u64::from(value.is_nan());
         }
     }
-    let mut totals = vec![0.0; 3 * origins.len()];
-    let (sums, rest) = totals.split_at_mut(origins.len());
-    let (spreads, counts) = rest.split_at_mut(origins.len());
+}
+
+fn totals(values: &[f64], origins: &[f64]) -> Vec<Totals> {
+    let ((groups, rest), origins) = (values.as_chunks::<GROUP>(), origins.as_chunks().0);
+    let mut totals = vec![Totals::default(); origins.len()];
     vectorized(
         #[inline(always)]
         || {
-            for piece in values.chunks(origins.len()) {
-                add(piece, origins, sums, spreads, counts);
+            for period in groups.chunks(origins.len()) {
+                for i in 0..period.len() {
+                    let (group, origins) = (period[i], origins[i]);
+                    totals[i].add(&group, &origins);
+                }
             }
         },
     );
+    let next = groups.len() % origins.len();
+    totals[next].add(rest, &origins[next]);
     totals
 }

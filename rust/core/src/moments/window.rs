@@ -2,27 +2,25 @@
 
 use std::ops::Range;
 
-use super::scan::tiled;
-use crate::linalg::vector::vectorized;
+use super::scan::Rescaling;
 use crate::rows::Rows;
 
 /// The table `z[t] = (x[t] - shift) * gain`, where `x[t]` joins row `t` of every source.
 pub(super) struct Window<'a> {
     sources: &'a [Rows<'a>],
     k: usize,
-    shifts: Vec<f64>,
-    gains: Vec<f64>,
+    rescaling: Rescaling,
     /// Whether each row is followed by its change, `z[t] - z[t-1]`.
     with_changes: bool,
 }
 
 impl<'a> Window<'a> {
     pub fn new(sources: &'a [Rows<'a>], shifts: Vec<f64>, gains: Vec<f64>) -> Self {
-        Self { sources, k: shifts.len(), shifts: tiled(shifts), gains: tiled(gains), with_changes: false }
+        Self { sources, k: shifts.len(), rescaling: Rescaling::new(shifts, gains), with_changes: false }
     }
 
     pub fn with_changes(&self) -> Self {
-        Self { with_changes: true, shifts: self.shifts.clone(), gains: self.gains.clone(), ..*self }
+        Self { with_changes: true, rescaling: self.rescaling.clone(), ..*self }
     }
 
     /// The number of values in a row.
@@ -51,7 +49,7 @@ impl<'a> Window<'a> {
         let (absent, out) = out.split_at_mut(history.saturating_sub(rows.start) * self.k);
         absent.fill(0.0);
         if let [source] = self.sources {
-            return self.standardize(source.slice(present).values(), out);
+            return self.rescaling.apply(source.slice(present).values(), out, 0.0);
         }
         let (mut joined, mut offset) = (vec![0.0; out.len()], 0);
         for source in self.sources {
@@ -63,24 +61,6 @@ impl<'a> Window<'a> {
             }
             offset += source.k();
         }
-        self.standardize(&joined, out);
-    }
-
-    fn standardize(&self, values: &[f64], out: &mut [f64]) {
-        #[inline(always)]
-        fn apply(values: &[f64], shifts: &[f64], gains: &[f64], out: &mut [f64]) {
-            for (((out, value), shift), gain) in out.iter_mut().zip(values).zip(shifts).zip(gains) {
-                *out = if value.is_nan() { 0.0 } else { (value - shift) * gain };
-            }
-        }
-        let period = self.shifts.len();
-        vectorized(
-            #[inline(always)]
-            || {
-                for (values, out) in values.chunks(period).zip(out.chunks_mut(period)) {
-                    apply(values, &self.shifts, &self.gains, out);
-                }
-            },
-        );
+        self.rescaling.apply(&joined, out, 0.0);
     }
 }
