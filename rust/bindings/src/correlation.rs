@@ -4,10 +4,8 @@ use pyo3::prelude::*;
 
 #[pymodule(submodule)]
 pub mod correlation {
-    use lagwise_core::correlation::{self, Missing, PacfMethod, Sample};
+    use lagwise_core::correlation::{self, Correlogram, Missing, PacfMethod, Sample};
     use lagwise_core::process::block_levinson;
-    use lagwise_core::rows::Rows;
-    use lagwise_core::{Result, limits};
     use numpy::PyUntypedArrayMethods;
     use pyo3::exceptions::PyValueError;
     use pyo3::prelude::*;
@@ -28,25 +26,17 @@ pub mod correlation {
         nlags: usize,
         skip: bool,
     ) -> PyResult<Output<'py>> {
-        let correlogram: fn(&Sample, usize) -> Result<Vec<f64>> = match kind {
-            "acovf" => |sample, nlags| sample.covariances(nlags, false),
-            "adjusted acovf" => |sample, nlags| sample.covariances(nlags, true),
-            "acf" => |sample, nlags| sample.correlations(nlags, false),
-            "adjusted acf" => |sample, nlags| sample.correlations(nlags, true),
-            "yw" => |sample, nlags| correlation::pacf(sample, nlags, PacfMethod::YuleWalker),
-            "burg" => |sample, nlags| correlation::pacf(sample, nlags, PacfMethod::Burg),
-            "ols" => |sample, nlags| correlation::pacf(sample, nlags, PacfMethod::LeastSquares),
-            "iacf" => correlation::iacf,
+        let correlogram = match kind {
+            "acovf" | "adjusted acovf" => Correlogram::Covariances { adjusted: kind != "acovf" },
+            "acf" | "adjusted acf" => Correlogram::Correlations { adjusted: kind != "acf" },
+            "yw" => Correlogram::Partial(PacfMethod::YuleWalker),
+            "burg" => Correlogram::Partial(PacfMethod::Burg),
+            "ols" => Correlogram::Partial(PacfMethod::LeastSquares),
+            "iacf" => Correlogram::Inverse,
             _ => return Err(PyValueError::new_err(format!("the core knows no correlogram {kind}"))),
         };
         let columns = arrays::columns(&y)?;
-        let values = run_on(names, || {
-            limits::array_size("the correlations", &[nlags.min(columns.n), columns.k])?;
-            let flops = 20_000 + columns.n * (40 + 2 * nlags.min(100));
-            let each =
-                |column: &[f64]| correlogram(&Sample::new(Rows::single(column), missing(skip))?, nlags);
-            if columns.k == 1 { each(columns.values) } else { Ok(columns.map(flops, each)?.concat()) }
-        })?;
+        let values = run_on(names, || correlation::by_column(columns, correlogram, nlags, missing(skip)))?;
         Ok(arrays::array(names.py(), values, &[columns.k, nlags + 1]))
     }
 

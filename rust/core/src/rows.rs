@@ -107,6 +107,18 @@ impl Columns<'_> {
         Ok(tiles.into_iter().flatten().collect())
     }
 
+    /// A row-major copy of the `WIDTH` columns from `first`.
+    pub fn band<const WIDTH: usize>(&self, first: usize) -> Vec<f64> {
+        if self.column_major {
+            let mut copy = vec![0.0; WIDTH * self.n];
+            transpose(&self.values[first * self.n..], self.n, (WIDTH, self.n), &mut copy, WIDTH);
+            return copy;
+        }
+        let row =
+            |t: usize| *self.values[t * self.k + first..].first_chunk::<WIDTH>().expect("the columns exist");
+        (0..self.n).map(row).collect::<Vec<_>>().into_flattened()
+    }
+
     fn gather(&self, tile: Range<usize>) -> Vec<f64> {
         let mut copy = vec![0.0; tile.len() * self.n];
         transpose(&self.values[tile.start..], self.k, (self.n, tile.len()), &mut copy, self.n);

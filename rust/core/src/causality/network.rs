@@ -49,7 +49,11 @@ impl Network {
 pub fn conditional_network(layout: &Layout, factor: &Factor) -> Result<Network> {
     let (k, lags, regressors) = (layout.k, layout.lags, layout.regressors());
     let regression = Regression { factor, regressors };
-    let (coefficients, inverse) = exec::join(k * regressors * regressors, || regression.coefficients(), || regression.regressor_root().invert_lower())?;
+    let (coefficients, inverse) = exec::join(
+        k * regressors * regressors,
+        || regression.coefficients(),
+        || regression.regressor_root().invert_lower(),
+    )?;
     let left: Vec<f64> = layout.variables_at(0).map(|i| norm(&factor.lower.row(i)[regressors..])).collect();
     Network::new(layout, regression.residual_df(), 20 * regressors * lags * lags, |cause| {
         let variables = places(layout, &[cause], 1..=lags);

@@ -59,21 +59,19 @@ impl<'a> Sample<'a> {
         Ok((0..=nlags).flat_map(|lag| std::iter::repeat_n((n - lag) as f64, k * k)).collect())
     }
 
-    /// Autocovariances in the data's units. `adjusted` divides each by its own number of pairs.
+    pub fn sums(&self, nlags: usize) -> Result<Sums<'_>> {
+        self.require_lags(nlags)?;
+        Ok(Sums { values: lag_sums(self.rows, &self.summaries, nlags)?, summaries: &self.summaries })
+    }
+
     pub fn covariances(&self, nlags: usize, adjusted: bool) -> Result<Vec<f64>> {
-        self.summaries.iter().enumerate().try_for_each(|(column, summary)| summary.check_range(column))?;
-        let gains = self.outer(|a, b| a.gain() * b.gain());
-        let mut covariances = self.standardized(nlags, adjusted)?;
-        covariances.iter_mut().zip(gains.iter().cycle()).for_each(|(value, gain)| *value /= gain);
-        Ok(covariances)
+        let sums = self.sums(nlags)?;
+        sums.covariances(adjusted.then(|| self.pairs(nlags)).transpose()?)
     }
 
     pub fn correlations(&self, nlags: usize, adjusted: bool) -> Result<Vec<f64>> {
-        // One series' divisor cancels.
-        let plain = self.rows.k() == 1 && !adjusted;
-        let covariances = if plain { self.sums(nlags)? } else { self.standardized(nlags, adjusted)? };
-        self.require_variation()?;
-        Ok(correlations(covariances, self.rows.k()))
+        let sums = self.sums(nlags)?;
+        sums.correlations(adjusted.then(|| self.pairs(nlags)).transpose()?)
     }
 
     pub fn require_lags(&self, nlags: usize) -> Result<()> {
@@ -85,25 +83,42 @@ impl<'a> Sample<'a> {
         }
         Ok(())
     }
+}
 
-    fn require_variation(&self) -> Result<()> {
-        let constant = self.summaries.iter().position(|summary| summary.spread == 0.0);
-        constant.map_or(Ok(()), |column| Err(Error::constant(column)))
+/// Sums of lagged products, of the columns less their means and times their gains.
+///
+/// Each is divided by the number of observed values, or by its own number of `pairs` if those are given.
+pub struct Sums<'a> {
+    pub values: Vec<f64>,
+    pub summaries: &'a [Summary],
+}
+
+impl Sums<'_> {
+    /// Autocovariances in the data's units.
+    pub fn covariances(self, pairs: Option<Vec<f64>>) -> Result<Vec<f64>> {
+        self.summaries.iter().enumerate().try_for_each(|(column, summary)| summary.check_range(column))?;
+        let gains = self.outer(|a, b| a.gain() * b.gain());
+        let mut covariances = self.averages(pairs);
+        covariances.iter_mut().zip(gains.iter().cycle()).for_each(|(value, gain)| *value /= gain);
+        Ok(covariances)
     }
 
-    fn sums(&self, nlags: usize) -> Result<Vec<f64>> {
-        self.require_lags(nlags)?;
-        lag_sums(self.rows, &self.summaries, nlags)
+    pub fn correlations(self, pairs: Option<Vec<f64>>) -> Result<Vec<f64>> {
+        require_variation(self.summaries)?;
+        let k = self.summaries.len();
+        // One series' divisor cancels.
+        Ok(correlations(if k == 1 && pairs.is_none() { self.values } else { self.averages(pairs) }, k))
     }
 
-    /// Autocovariances of the columns times their gains.
-    fn standardized(&self, nlags: usize, adjusted: bool) -> Result<Vec<f64>> {
-        let mut sums = self.sums(nlags)?;
+    fn averages(mut self, pairs: Option<Vec<f64>>) -> Vec<f64> {
         // The geometric mean of two columns' counts keeps the sequence positive definite.
-        let counts = |a: &Summary, b: &Summary| (a.observed as f64 * b.observed as f64).sqrt();
-        let divisors = if adjusted { self.pairs(nlags)? } else { self.outer(counts) };
-        sums.iter_mut().zip(divisors.iter().cycle()).for_each(|(sum, divisor)| *sum /= divisor.max(1.0));
-        Ok(sums)
+        let divisors =
+            pairs.unwrap_or_else(|| self.outer(|a, b| (a.observed as f64 * b.observed as f64).sqrt()));
+        self.values
+            .iter_mut()
+            .zip(divisors.iter().cycle())
+            .for_each(|(sum, divisor)| *sum /= divisor.max(1.0));
+        self.values
     }
 
     fn outer(&self, entry: impl Fn(&Summary, &Summary) -> f64) -> Vec<f64> {
@@ -111,11 +126,18 @@ impl<'a> Sample<'a> {
     }
 }
 
+fn require_variation(summaries: &[Summary]) -> Result<()> {
+    summaries
+        .iter()
+        .position(|summary| summary.spread == 0.0)
+        .map_or(Ok(()), |column| Err(Error::constant(column)))
+}
+
 /// The autoregression whose mean and first `lags` autocovariances are the sample's.
 pub fn yule_walker(sample: &Sample, lags: usize) -> Result<Process> {
     let k = sample.rows.k();
     let covariances = sample.covariances(lags, false)?;
-    sample.require_variation()?;
+    require_variation(&sample.summaries)?;
     let solution = block_levinson(&covariances, k)?;
     let means: Vec<f64> = sample.summaries.iter().map(|summary| summary.mean).collect();
     let explained = |i: usize| (0..lags).map(|lag| dot(&solution.ar.at(lag)[i * k..], &means)).sum::<f64>();

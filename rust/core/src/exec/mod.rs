@@ -61,9 +61,14 @@ where
 }
 
 /// Runs two jobs, side by side if `flops` makes that worthwhile.
-pub fn join<A: Send, B: Send>(flops: usize, first: impl Fn() -> A + Sync, second: impl Fn() -> B + Sync) -> Result<(A, B)> {
+pub fn join<A: Send, B: Send>(
+    flops: usize,
+    first: impl Fn() -> A + Sync,
+    second: impl Fn() -> B + Sync,
+) -> Result<(A, B)> {
     let mut results = (None, None);
-    let mut jobs: [&mut (dyn FnMut() + Send); 2] = [&mut || results.0 = Some(first()), &mut || results.1 = Some(second())];
+    let mut jobs: [&mut (dyn FnMut() + Send); 2] =
+        [&mut || results.0 = Some(first()), &mut || results.1 = Some(second())];
     for_each(jobs.iter_mut(), flops, |job| {
         job();
         Ok(())

@@ -22,7 +22,9 @@ fn parallel_cholesky(mut a: Matrix) -> Result<Option<Matrix>> {
     const BAND: usize = 96;
     let size = a.rows();
     for panel in exec::chunks(0..size, PANEL) {
-        let Some(pivot) = serial_cholesky(a.block(panel.clone(), panel.clone()).to_matrix()) else { return Ok(None) };
+        let Some(pivot) = serial_cholesky(a.block(panel.clone(), panel.clone()).to_matrix()) else {
+            return Ok(None);
+        };
         let (width, rest) = (panel.len(), size - panel.end);
         let mut below = a.block(panel.end..size, panel.clone()).to_matrix();
         exec::for_each(below.values_mut().chunks_mut(BAND * width), rest * width * width, |band| {
@@ -32,8 +34,14 @@ fn parallel_cholesky(mut a: Matrix) -> Result<Option<Matrix>> {
         let bands = a.values_mut()[panel.end * size..].chunks_mut(BAND * size).enumerate().rev();
         exec::for_each(bands, rest * rest * width, |(index, band)| {
             let rows = index * BAND..index * BAND + band.len() / size;
-            let trailing = ViewMut::new(band, rows.len(), size).block(0..rows.len(), panel.end..panel.end + rows.end);
-            multiply_add(trailing, -1.0, below.block(rows.clone(), 0..width), below.block(0..rows.end, 0..width).t());
+            let trailing =
+                ViewMut::new(band, rows.len(), size).block(0..rows.len(), panel.end..panel.end + rows.end);
+            multiply_add(
+                trailing,
+                -1.0,
+                below.block(rows.clone(), 0..width),
+                below.block(0..rows.end, 0..width).t(),
+            );
             Ok(())
         })?;
         a.block_mut(panel.clone(), panel.clone()).assign(pivot.view());

@@ -1,23 +1,21 @@
 //! The lag-moment kernel: `sum_t z[t] (z[t-p], ..., z[t])'`, in `2 n k^2 (p + 1)` operations.
 //!
 //! In row-major data the second factor is the `k (p + 1)` numbers that start at `z[t-p]`, so the sum
-//! is one matrix product over overlapping rows. Narrow data uses register tiles; wide data, faer.
+//! is one matrix product over overlapping rows. Wide data is first cut into panels of a few
+//! columns, and each pair of panels is such a product.
 
 use std::ops::Range;
 
-use pulp::{Arch, Simd};
-
+use super::tiles::{MAX_LANES, Product, add_product};
 use super::window::Window;
+use crate::linalg::Matrix;
 use crate::linalg::vector::add_scaled;
-use crate::linalg::{self, Matrix, View};
 use crate::{Result, exec};
 
-/// From this many columns on, packing the operands pays.
+/// From this many columns on, a block of whole rows no longer suits the first-level cache.
 const WIDE: usize = 24;
-/// The most values in a vector register. Tiles may read this far past the data.
-const MAX_LANES: usize = 8;
-/// One series is read as this many interleaved ones, so that a tile has rows to share its loads.
-const PHASES: usize = 4;
+/// The columns in a panel. One series is read as this many interleaved ones, so that a tile can share its loads.
+const PANEL: usize = 4;
 
 /// Sums over target rows `t`.
 pub(super) struct Products {
@@ -35,7 +33,7 @@ pub(super) fn products(
     with_totals: bool,
 ) -> Result<Products> {
     let k = window.width();
-    let block_rows = if k < WIDE { (2560 / k).max(2 * lags) } else { k.clamp(256, 512) };
+    let block_rows = if k < WIDE { (2560 / k).max(2 * lags) } else { 256 };
     let blocks: Vec<_> = runs.iter().flat_map(|run| exec::chunks(run.clone(), block_rows)).collect();
     let rows = runs.iter().map(Range::len).sum::<usize>();
     let flops = rows * k * (2 * k * (lags + 1) + 20);
@@ -46,7 +44,8 @@ pub(super) fn products(
     if tasks == 1 || blocks.is_empty() {
         return sum_blocks(&blocks);
     }
-    let shares = (0..tasks).map(|task| &blocks[task * blocks.len() / tasks..(task + 1) * blocks.len() / tasks]);
+    let shares =
+        (0..tasks).map(|task| &blocks[task * blocks.len() / tasks..(task + 1) * blocks.len() / tasks]);
     let parts = exec::map(shares, flops, sum_blocks)?;
     let total = parts.into_iter().reduce(|mut total, part| {
         total.cross.add_scaled(1.0, &part.cross);
@@ -57,35 +56,97 @@ pub(super) fn products(
 }
 
 fn sum_blocks(window: &Window, blocks: &[Range<usize>], lags: usize, with_totals: bool) -> Result<Products> {
-    let k = window.width();
-    let (history, step) = (k * lags, if k == 1 { PHASES } else { k });
-    let mut sums = Matrix::zeros(step, (history + step).next_multiple_of(MAX_LANES));
+    let (k, longest) = (window.width(), blocks.iter().map(Range::len).max().unwrap_or(0));
+    let mut sums = Sums::new(k, lags);
     let mut totals = vec![0.0; if with_totals { k } else { 0 }];
-    let longest = blocks.iter().map(Range::len).max().unwrap_or(0);
-    let mut buffer = Vec::with_capacity(history + k * longest + PHASES + MAX_LANES);
+    let mut rows = Vec::with_capacity(k * (lags + longest) + PANEL + MAX_LANES);
     for (index, block) in blocks.iter().enumerate() {
-        if index % 16 == 15 {
+        if index % 16 == 15 || k >= WIDE {
             exec::checkpoint()?;
         }
-        window.load(block.clone(), lags, &mut buffer);
+        window.load(block.clone(), lags, &mut rows);
         if with_totals {
-            add_totals(&buffer[history..], &mut totals);
+            add_totals(&rows[k * lags..], &mut totals);
         }
-        buffer.extend([0.0; PHASES + MAX_LANES]);
-        let count = (block.len() * k).div_ceil(step);
-        if k < WIDE {
-            add_tiles(&buffer, history, count, &mut sums);
-        } else {
-            let (targets, windows) = (View::new(&buffer[history..][..count * k], count, k), history + k);
-            let windows = View::strided(&buffer, count, windows, k);
-            linalg::multiply_add(sums.block_mut(0..k, 0..history + k), 1.0, targets.t(), windows);
+        rows.extend([0.0; PANEL + MAX_LANES]);
+        sums.add(&rows, block.len());
+    }
+    Ok(Products { cross: sums.finish(), totals })
+}
+
+/// Running sums, in the layout that the tiles write: a block of `step` rows for each pair of panels.
+struct Sums {
+    k: usize,
+    lags: usize,
+    /// Narrow data is a single panel.
+    panels: usize,
+    step: usize,
+    width: usize,
+    values: Matrix,
+    packed: Vec<f64>,
+}
+
+impl Sums {
+    fn new(k: usize, lags: usize) -> Self {
+        let (panels, step, width) = match k {
+            1 => (1, PANEL, lags + PANEL),
+            ..WIDE => (1, k, k * (lags + 1)),
+            _ => (k.div_ceil(PANEL), PANEL, PANEL * (lags + 1)),
+        };
+        let values = Matrix::zeros(panels * panels * step, width.next_multiple_of(MAX_LANES));
+        Self { k, lags, panels, step, width, values, packed: Vec::new() }
+    }
+
+    /// `rows` holds the lags, `count` target rows, and some zeros.
+    fn add(&mut self, rows: &[f64], count: usize) {
+        let Self { k, lags, panels, step, width, .. } = *self;
+        if panels == 1 {
+            let product = Product {
+                targets: &rows[k * lags..],
+                windows: rows,
+                count: (count * k).div_ceil(step),
+                step,
+                width,
+            };
+            return add_product(&product, self.values.values_mut());
+        }
+        let panel_size = PANEL * (lags + count);
+        self.packed.resize(panels * panel_size + 2 * MAX_LANES, 0.0);
+        let aligned = self.packed.as_ptr().align_offset(8 * MAX_LANES).min(MAX_LANES);
+        let packed = &mut self.packed[aligned..];
+        // The last panel may run into the next row. Those sums are never read.
+        for (panel, packed) in packed.chunks_exact_mut(panel_size).take(panels).enumerate() {
+            for (t, packed) in packed.as_chunks_mut::<PANEL>().0.iter_mut().enumerate() {
+                packed.copy_from_slice(&rows[t * k + panel * PANEL..][..PANEL]);
+            }
+        }
+        let block_size = step * self.values.cols();
+        for (pair, sums) in self.values.values_mut().chunks_exact_mut(block_size).enumerate() {
+            let (targets, windows) =
+                (&packed[pair / panels * panel_size + PANEL * lags..], &packed[pair % panels * panel_size..]);
+            add_product(&Product { targets, windows, count, step, width }, sums);
         }
     }
-    let cross = match k {
-        1 => Matrix::from_fn(1, lags + 1, |_, j| (0..PHASES).map(|phase| sums[(phase, phase + j)]).sum()),
-        _ => sums.into_leading(k, history + k),
-    };
-    Ok(Products { cross, totals })
+
+    fn finish(self) -> Matrix {
+        let Self { k, lags, panels, width, values, .. } = self;
+        match k {
+            1 => {
+                Matrix::from_fn(1, lags + 1, |_, j| (0..PANEL).map(|phase| values[(phase, phase + j)]).sum())
+            }
+            ..WIDE => values.into_leading(k, width),
+            _ => {
+                let mut cross = Vec::with_capacity(k * k * (lags + 1));
+                for (i, slot) in (0..k).flat_map(|i| (0..=lags).map(move |slot| (i, slot))) {
+                    let first = i / PANEL * panels * PANEL + i % PANEL;
+                    cross.extend(
+                        (0..k).map(|j| values[(first + j / PANEL * PANEL, slot * PANEL + j % PANEL)]),
+                    );
+                }
+                Matrix::from_vec(k, k * (lags + 1), cross)
+            }
+        }
+    }
 }
 
 /// Adds each column's sum to `totals`. Several rows are summed as one, to fill the vectors.
@@ -94,75 +155,6 @@ fn add_totals(values: &[f64], totals: &mut [f64]) {
     let mut lanes = vec![0.0; k * (64 / k).max(1)];
     values.chunks(lanes.len()).for_each(|piece| add_scaled(&mut lanes, 1.0, piece));
     lanes.chunks(k).for_each(|row| totals.iter_mut().zip(row).for_each(|(total, value)| *total += value));
-}
-
-/// `sums[i][j] += sum_t z[t step + history + i] z[t step + j]` for `t < count`, with `step = sums.rows()`.
-#[pulp::with_simd(add_tiles = Arch::new())]
-#[inline(always)]
-fn add_tiles_with<S: Simd>(simd: S, z: &[f64], history: usize, count: usize, sums: &mut Matrix) {
-    let (step, lanes) = (sums.rows(), S::F64_LANES);
-    for rows in even_split(step, 6) {
-        // A tile has at most twelve accumulators, which leaves four of sixteen registers for operands.
-        for vectors in even_split((history + step).div_ceil(lanes), (12 / rows.len()).min(4)) {
-            let corner = (rows.start, vectors.start * lanes);
-            let (targets, windows) = (&z[history + corner.0..], &z[corner.1..]);
-            macro_rules! by_shape {
-                ($(($r:literal, $v:literal))*) => {
-                    match (rows.len(), vectors.len()) {
-                        $(($r, $v) => add_tile::<S, $r, $v>(simd, targets, windows, count, sums, corner),)*
-                        _ => unreachable!("tiles have at most twelve accumulators"),
-                    }
-                };
-            }
-            by_shape!((2, 1)(2, 2)(2, 3)(2, 4)(3, 1)(3, 2)(3, 3)(3, 4)(4, 1)(4, 2)(4, 3)(5, 1)(5, 2)(6, 1)(
-                6, 2
-            ));
-        }
-    }
-}
-
-/// Cuts `0..total` into the fewest pieces of at most `most`, as equal as can be.
-#[inline(always)]
-fn even_split(total: usize, most: usize) -> impl Iterator<Item = Range<usize>> {
-    let pieces = total.div_ceil(most);
-    (0..pieces).map(move |i| i * total / pieces..(i + 1) * total / pieces)
-}
-
-#[inline(always)]
-fn add_tile<S: Simd, const ROWS: usize, const VECTORS: usize>(
-    simd: S,
-    targets: &[f64],
-    windows: &[f64],
-    count: usize,
-    sums: &mut Matrix,
-    (first_row, first_column): (usize, usize),
-) {
-    let (step, width) = (sums.rows(), VECTORS * S::F64_LANES);
-    let mut tile = [[simd.splat_f64s(0.0); VECTORS]; ROWS];
-    assert!(
-        count > 0
-            && (count - 1) * step + ROWS <= targets.len()
-            && (count - 1) * step + width <= windows.len()
-    );
-    for start in (0..count).map(|t| t * step) {
-        // SAFETY: the assertion above covers the last, and so every, value of `start`.
-        let (target, window) = unsafe {
-            (targets.get_unchecked(start..start + ROWS), windows.get_unchecked(start..start + width))
-        };
-        let window = S::as_simd_f64s(window).0;
-        for i in 0..ROWS {
-            let weight = simd.splat_f64s(target[i]);
-            for j in 0..VECTORS {
-                tile[i][j] = simd.mul_add_e_f64s(weight, window[j], tile[i][j]);
-            }
-        }
-    }
-    for i in 0..ROWS {
-        let row = S::as_mut_simd_f64s(&mut sums.row_mut(first_row + i)[first_column..][..width]).0;
-        for j in 0..VECTORS {
-            row[j] = simd.add_f64s(row[j], tile[i][j]);
-        }
-    }
 }
 
 #[cfg(test)]
@@ -186,14 +178,5 @@ mod tests {
             assert_close(actual.cross.values(), expected.values(), 1e-13);
             assert_close(&actual.totals, &totals, 1e-12);
         }
-    }
-
-    #[test]
-    fn the_portable_tiles_match_the_vector_ones() {
-        let z = normals(1, 400);
-        let (mut vector, mut scalar) = (Matrix::zeros(5, 24), Matrix::zeros(5, 24));
-        add_tiles(&z, 15, 60, &mut vector);
-        add_tiles_with(pulp::Scalar::new(), &z, 15, 60, &mut scalar);
-        assert_close(vector.into_leading(5, 20).values(), scalar.into_leading(5, 20).values(), 1e-13);
     }
 }

@@ -11,10 +11,11 @@ mod kernel;
 mod regression;
 mod scan;
 mod sums;
+mod tiles;
 mod window;
 
 pub use design::{Design, Precision, Term};
 pub use factor::{Factor, Variable};
 pub use regression::Regression;
 pub use scan::{Summary, standardize, summarize};
-pub use sums::{lag_sums, pair_counts};
+pub use sums::{TOGETHER, lag_sums, own_lag_sums, pair_counts};

@@ -92,7 +92,8 @@ impl Rescaling {
 
     /// Maps whole rows into `out`, with `gap` for each missing value.
     pub fn apply(&self, values: &[f64], out: &mut [f64], gap: f64) {
-        let map = |value: f64, shift: f64, gain: f64| if value.is_nan() { gap } else { (value - shift) * gain };
+        let map =
+            |value: f64, shift: f64, gain: f64| if value.is_nan() { gap } else { (value - shift) * gain };
         let ((groups, rest), (out, out_rest)) = (values.as_chunks::<GROUP>(), out.as_chunks_mut::<GROUP>());
         let (shifts, gains) = (self.shifts.as_chunks::<GROUP>().0, self.gains.as_chunks::<GROUP>().0);
         let mut at = 0;

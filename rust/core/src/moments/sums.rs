@@ -1,5 +1,7 @@
 //! The sums behind a correlogram: `S[h][i][j] = sum_t z_i[t] z_j[t-h]` over all observed pairs.
 
+use super::scan::Rescaling;
+use super::tiles::{MAX_LANES, own_products};
 use super::window::Window;
 use super::{Summary, fourier, kernel};
 use crate::rows::Rows;
@@ -9,6 +11,27 @@ use crate::{Result, limits};
 pub fn lag_sums(rows: Rows, summaries: &[Summary], nlags: usize) -> Result<Vec<f64>> {
     let (means, gains) = summaries.iter().map(|summary| (summary.mean, summary.gain())).unzip();
     window_sums(&Window::new(&[rows], means, gains), rows.n(), nlags)
+}
+
+/// How many series [`own_lag_sums`] takes.
+pub const TOGETHER: usize = MAX_LANES;
+
+/// The diagonals of `S`, as `[h][series]`, for short series that are vectorised across.
+pub fn own_lag_sums(rows: Rows, summaries: &[Summary], nlags: usize) -> Vec<[f64; TOGETHER]> {
+    let (means, gains) = summaries.iter().map(|summary| (summary.mean, summary.gain())).unzip();
+    let mut sums = vec![[0.0; TOGETHER]; (nlags + 1).next_multiple_of(8)];
+    let length = (sums.len() + rows.n().next_multiple_of(4)) * TOGETHER;
+    let mut buffer = vec![0.0; length + TOGETHER];
+    let aligned = buffer.as_ptr().align_offset(8 * TOGETHER).min(TOGETHER);
+    let z = &mut buffer[aligned..][..length];
+    Rescaling::new(means, gains).apply(
+        rows.values(),
+        &mut z[sums.len() * TOGETHER..][..rows.values().len()],
+        0.0,
+    );
+    own_products(z.as_chunks().0, &mut sums);
+    sums.truncate(nlags + 1);
+    sums
 }
 
 /// How many observed pairs each entry of `S` has.

@@ -46,7 +46,8 @@ pub fn estimate(layout: &Layout, factor: &Factor, mask: Mask, with_stderr: bool)
     if mask.is_none() {
         let regression = Regression { factor, regressors };
         let unit_stderr = || with_stderr.then(|| regression.unit_stderr()).into_iter().collect();
-        let (coefficients, unit_stderr) = exec::join(k * regressors * regressors, || regression.coefficients(), unit_stderr)?;
+        let (coefficients, unit_stderr) =
+            exec::join(k * regressors * regressors, || regression.coefficients(), unit_stderr)?;
         return Ok(Estimates {
             coefficients,
             residual_root: regression.residual_root().to_matrix(),
