@@ -34,7 +34,7 @@ _FAMILIES = {
     "partial_granger pdc plot_spectra spectral_granger",
     "vecm": "fit_vecm johansen",
     "shrinkage": "fit_bvar fit_lasso_var",
-    "many": "backtest fit_many forecast_many",
+    "many": "Backtest Fits SeriesWarning backtest fit_many forecast_many",
 }
 _HOMES = {name: family for family, names in _FAMILIES.items() for name in names.split()}
 
@@ -52,6 +52,7 @@ if TYPE_CHECKING:
     from lagwise.causality import *  # noqa: F403
     from lagwise.correlation import *  # noqa: F403
     from lagwise.diagnostics import *  # noqa: F403
+    from lagwise.many import *  # noqa: F403
     from lagwise.process import *  # noqa: F403
     from lagwise.var import *  # noqa: F403
 else:

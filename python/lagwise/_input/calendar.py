@@ -59,7 +59,7 @@ class TimeAxis(NamedTuple):
             units = (self.style.to_clock(stamps).astype(unit) - self.known.astype(unit)).view(np.int64)
         rows, off_grid = np.divmod(units, self.step)
         if off_grid.any():
-            date = np.datetime_as_string(stamps[off_grid != 0][0], "auto")
+            date = self.style.text(stamps[off_grid != 0][0])
             raise DataError(f"the date {date} does not keep to the spacing of the earlier dates; correct it")
         return rows - self.skipped
 
@@ -108,7 +108,7 @@ def find_axis(stamps: Stamps, style: DateStyle) -> tuple[TimeAxis, Positions | N
     ticks = stamps.view(np.int64)
     if len(stamps) > 1:
         grids = [("ticks", ticks, stamps)]
-        if stamps[1] - stamps[0] >= np.timedelta64(23, "h"):
+        if not style.numbered and stamps[1] - stamps[0] >= np.timedelta64(23, "h"):
             grids = _calendar_grids(style.to_clock(stamps), style, grids[0])
         for rule, units, origin in grids:
             step, rows = _fill(units)

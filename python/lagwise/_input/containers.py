@@ -106,7 +106,7 @@ def _from_pandas(source: Any, role: str) -> Contents:
     dates = Dates.from_pandas(source.index)
     if source.ndim == 1:
         name = role if source.name is None else _label(source.name)
-        return Contents([_pandas_column(source, name)], (name,), True, source.name is not None, dates)
+        return Contents([pandas_column(source, name)], (name,), True, source.name is not None, dates)
     names = [_label(name) for name in source.columns.tolist()]
     if all(
         isinstance(dtype, np.dtype) and dtype.kind in NUMERIC_KINDS for dtype in set(source.dtypes.values)
@@ -119,12 +119,13 @@ def _from_pandas(source: Any, role: str) -> Contents:
         if _only_date_column([names[j] for j in found]) is not None:
             position, dates = found.popitem()
             del names[position], columns[position]
-    parts = [_pandas_column(column, name) for column, name in zip(columns, names, strict=True)]
+    parts = [pandas_column(column, name) for column, name in zip(columns, names, strict=True)]
     # A date column and one column of values are how a frame without an index spells a series.
     return Contents(parts, tuple(names), len(names) == 1 and source.shape[1] == 2, True, dates)
 
 
-def _pandas_column(column: Any, name: Label) -> Array:
+def pandas_column(column: Any, name: Label) -> Array:
+    """Give a pandas column as ``(n, 1)`` numbers."""
     values: Array
     if column.dtype.kind not in NUMERIC_KINDS:
         is_complex = column.dtype.kind == "c"
@@ -148,17 +149,18 @@ def _from_narwhals(source: Any, role: str, library: str) -> Contents:
         raise TypeError(f"{role} is a lazy frame; pass {role}.collect()")
     if isinstance(table, nw.Series):
         name = table.name or role
-        return Contents([_narwhals_column(table, name)], (name,), True, bool(table.name), None, library)
+        return Contents([narwhals_column(table, name)], (name,), True, bool(table.name), None, library)
     columns = {column.name: column for column in table.iter_columns()}
     time = _only_date_column(
         [name for name, column in columns.items() if column.dtype in (nw.Date, nw.Datetime)]
     )
     dates = None if time is None else Dates.from_narwhals(columns.pop(time))
-    parts = [_narwhals_column(column, name) for name, column in columns.items()]
+    parts = [narwhals_column(column, name) for name, column in columns.items()]
     return Contents(parts, tuple(columns), dates is not None and len(parts) == 1, True, dates, library)
 
 
-def _narwhals_column(column: Any, name: Label) -> Array:
+def narwhals_column(column: Any, name: Label) -> Array:
+    """Give a narwhals column as ``(n, 1)`` numbers."""
     import narwhals as nw
 
     dtype = column.dtype

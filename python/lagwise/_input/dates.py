@@ -17,15 +17,27 @@ class DateStyle(NamedTuple):
     zone: str | None = None  #: if given, stamps are UTC
     period: str | None = None  #: the frequency of a pandas period index; stamps are its starts
     from_pandas: bool = True
+    numbered: bool = False  #: whether the caller has whole numbers, which are kept as nanoseconds
+
+    def to_numpy(self, stamps: Stamps) -> Any:
+        """Give the stamps, or the numbers that they stand for."""
+        return stamps.view(np.int64) if self.numbered else stamps
 
     def to_pandas(self, stamps: Stamps) -> Any:
         """Make a date or period index."""
         import pandas as pd
 
+        if self.numbered:
+            return pd.Index(self.to_numpy(stamps), name=self.name)
         index = pd.DatetimeIndex(stamps, name=self.name)
         if self.period is not None:
             return index.to_period(pd.PeriodDtype(self.period).freq)
         return index if self.zone is None else index.tz_localize("UTC").tz_convert(self.zone)
+
+    def text(self, stamp: Any) -> str:
+        """Write one stamp for a message."""
+        clock = self.to_numpy(self.to_clock(np.array([stamp])))
+        return str(clock[0] if self.numbered else np.datetime_as_string(clock, "auto")[0])
 
     def to_clock(self, stamps: Stamps) -> Stamps:
         """Turn UTC into the time on the wall."""
@@ -85,6 +97,13 @@ class Dates(NamedTuple):
             column = column.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
         return cls(column.to_numpy(), DateStyle(column.name, zone, from_pandas=False))
 
+    @classmethod
+    def from_numbers(cls, numbers: Any, name: Label) -> "Dates":
+        """Let whole numbers count the time."""
+        return cls(
+            np.asarray(numbers, np.int64).view("M8[ns]"), DateStyle(name, from_pandas=False, numbered=True)
+        )
+
     def order(self) -> Any:
         """Give the row numbers in time order, or ``None`` if the rows already are."""
         ticks = self.stamps.view(np.int64)
@@ -95,7 +114,7 @@ class Dates(NamedTuple):
             raise DataError(f"row {order[0]} has no date; give it one or drop it")
         repeats = order[1:][np.diff(ticks[order]) == 0]
         if len(repeats):
-            date = np.datetime_as_string(self.style.to_clock(self.stamps[repeats[:1]]), "auto")[0]
+            date = self.style.text(self.stamps[repeats[0]])
             raise DataError(
                 f"the date {date} appears more than once; drop or combine the repeats, or use "
                 "lw.fit_many if the rows belong to several series"

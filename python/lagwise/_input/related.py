@@ -37,6 +37,8 @@ def match_names(data: Data, names: Names, role: str) -> Data:
 
 def read_beside(source: DataLike, data: Data, role: str = "x", *, own: bool = True) -> Data:
     """Read a table that has a row for each of `data`'s, and give it the same rows. `own` is as in `read`."""
+    if type(source) is Data and source.n == data.n:
+        return source
     if isinstance(source, Recording):
         if (source.data.n, source.data.trial_starts) != (data.n, data.trial_starts):
             raise DataError(f"{_argument(role)} must have the same trials as the series, of the same lengths")
@@ -114,7 +116,7 @@ def _by_future_date(values: Array, dates: Dates, data: Data, steps: int) -> Arra
     stamps = data.time.at(np.arange(data.n, data.n + steps))
     rows, found = _find(dates, stamps)
     if found.sum() < steps:
-        absent = np.datetime_as_string(np.delete(stamps, rows[found])[0], "auto")
+        absent = data.time.style.text(np.delete(stamps, rows[found])[0])
         raise DataError(f"exog has no row for {absent}; give it the {steps} dates that follow the data")
     return place([values[found]], rows[found], steps)
 
@@ -157,7 +159,7 @@ def _lengthen(data: Data, values: Array, dates: Dates | None) -> tuple[Data, Pos
         order = dates.order()
         first, last = dates.stamps.min(), time.at(np.array([data.n - 1]))[0]
         if first <= last:
-            first_text, last_text = np.datetime_as_string(np.array([first, last]), "auto")
+            first_text, last_text = time.style.text(first), time.style.text(last)
             raise DataError(f"the new rows start at {first_text}, and must come after {last_text}")
         if time.rule == "rows":
             rows = None if order is None else np.argsort(order)

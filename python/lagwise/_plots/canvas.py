@@ -58,12 +58,13 @@ def returned(axes: Any) -> Any:
 def times(data: Data, start: int, stop: int) -> Any:
     """Give the horizontal positions of a range of rows: their dates on the wall clock, or their numbers."""
     rows = np.arange(start, stop)
-    return rows if data.time is None else data.time.style.to_clock(data.time.at(rows))
+    time = data.time
+    return rows if time is None else time.style.to_numpy(time.style.to_clock(time.at(rows)))
 
 
 def label_time(ax: Any, data: Data) -> None:
     """Keep the labels of a date axis short."""
-    if data.time is not None:
+    if data.time is not None and not data.time.style.numbered:
         dates = _checks.optional_module("matplotlib.dates", "plotting")
         ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(ax.xaxis.get_major_locator()))
 

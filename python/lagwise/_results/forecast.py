@@ -82,7 +82,11 @@ class Forecast(Record):
         dates = self._dates
         if dates is None:
             return None
-        return dates.style.to_pandas(dates.stamps) if dates.style.from_pandas else dates.stamps
+        return (
+            dates.style.to_pandas(dates.stamps)
+            if dates.style.from_pandas
+            else dates.style.to_numpy(dates.stamps)
+        )
 
     def to_frame(self) -> Frame:
         """Give a table with a row for each step and series."""

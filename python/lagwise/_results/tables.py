@@ -19,7 +19,9 @@ def make_frame(columns: Mapping[Any, Any], library: str) -> Frame:
         )
     import narwhals as nw
 
-    plain = {str(name): c.stamps if isinstance(c, Dates) else c for name, c in columns.items()}
+    plain = {
+        str(name): c.style.to_numpy(c.stamps) if isinstance(c, Dates) else c for name, c in columns.items()
+    }
     frame = nw.from_dict(plain, backend=module)
     for name, column in columns.items():
         if isinstance(column, Dates) and column.style.zone is not None:

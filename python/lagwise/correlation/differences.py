@@ -73,7 +73,9 @@ def _like(y: DataLike, data: Data, values: Array, used: int) -> Any:
     """Put the values in the kind of container that `y` is."""
     dates = None if data.time is None else Dates(data.time.at(np.arange(used, data.n)), data.time.style)
     if isinstance(y, Dataset):
-        return Dataset(data.shaped(values), y.names, y.dates[used:], y.source)
+        return Dataset(
+            data.shaped(values), y.names, y.dates[:0] if dates is None else dates.stamps, y.source, y.style
+        )
     library = library_of(y)
     if library is None:
         return data.shaped(values)

@@ -1,5 +1,6 @@
 """Four small public data sets. Each is a `Dataset`, which needs nothing but NumPy."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -7,7 +8,7 @@ import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
 from lagwise._input.containers import Contents
-from lagwise._input.data import position
+from lagwise._input.data import position, positions
 from lagwise._input.dates import Dates, DateStyle
 from lagwise._record import Record, record
 from lagwise._results.tables import make_frame
@@ -43,6 +44,7 @@ class Dataset(NDArrayOperatorsMixin, Record):
     names: Names
     dates: Stamps
     source: str
+    style: DateStyle = _STYLE
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -54,16 +56,11 @@ class Dataset(NDArrayOperatorsMixin, Record):
 
     def __getitem__(self, key: Any) -> Any:
         if isinstance(key, slice):
-            return Dataset(self.values[key], self.names, self.dates[key], self.source)
+            return replace(self, values=self.values[key], dates=self.dates[key])
         if isinstance(key, str):
-            return Dataset(self._table[:, position(self.names, key)], (key,), self.dates, self.source)
+            return replace(self, values=self._table[:, position(self.names, key)], names=(key,))
         if isinstance(key, list) and key and all(isinstance(name, str) for name in key):
-            return Dataset(
-                self._table[:, [position(self.names, name) for name in key]],
-                tuple(key),
-                self.dates,
-                self.source,
-            )
+            return replace(self, values=self._table[:, positions(self.names, key)], names=tuple(key))
         return self.values[key]
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
@@ -77,24 +74,29 @@ class Dataset(NDArrayOperatorsMixin, Record):
         keeps_labels = (
             isinstance(result, np.ndarray) and result.shape == self.shape and result.dtype.kind == "f"
         )
-        return Dataset(result, self.names, self.dates, self.source) if keeps_labels else result
+        return replace(self, values=result) if keeps_labels else result
 
     @property
     def _table(self) -> Array:
         return self.values.reshape(len(self), len(self.names))
 
     def _lagwise_contents(self) -> Contents:
-        return Contents([self._table], self.names, self.values.ndim == 1, True, Dates(self.dates, _STYLE))
+        return Contents([self._table], self.names, self.values.ndim == 1, True, Dates(self.dates, self.style))
 
     def to_frame(self, library: str = "pandas") -> Frame:
         """Give a "pandas" frame with a date index, or a "polars" or "pyarrow" one with a date column."""
         frame = make_frame(
-            {"date": Dates(self.dates, _STYLE)} | dict(zip(self.names, self._table.T, strict=True)), library
+            {"date": Dates(self.dates, self.style)} | dict(zip(self.names, self._table.T, strict=True)),
+            library,
         )
         return frame.set_index("date") if library == "pandas" else frame
 
     def __repr__(self) -> str:
-        span = f" from {self.dates[0]} to {self.dates[-1]}" if len(self) else ""
+        span = (
+            f" from {self.style.text(self.dates[0])} to {self.style.text(self.dates[-1])}"
+            if len(self)
+            else ""
+        )
         return f"Dataset({', '.join(map(str, self.names))}; {len(self)} rows{span})"
 
 

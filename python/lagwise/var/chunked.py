@@ -7,7 +7,7 @@ import numpy as np
 
 from lagwise import _checks
 from lagwise._core import var as core
-from lagwise._dask import worker_threads
+from lagwise._workers import one_thread
 from lagwise._errors import DataError
 from lagwise._input import read
 from lagwise._progress import Progress
@@ -101,7 +101,7 @@ def _pool_piece(
 
 
 def _pool_on_worker(*piece: Any) -> Factor | None:
-    with worker_threads():
+    with one_thread():
         return _pool_piece(*piece, earlier=None)  # type: ignore[misc]
 
 

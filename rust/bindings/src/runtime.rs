@@ -23,6 +23,11 @@ pub mod runtime {
     }
 
     #[pyfunction]
+    fn is_alone() -> bool {
+        exec::is_alone()
+    }
+
+    #[pyfunction]
     fn set_alone(alone: bool) -> bool {
         exec::set_alone(alone)
     }
@@ -38,6 +43,18 @@ pub mod runtime {
         let (parts, out) =
             (parts.iter().map(arrays::columns).collect::<PyResult<Vec<_>>>()?, out.as_slice_mut()?);
         run(py, || rows::stack(&parts, out))
+    }
+
+    /// The row numbers by group, of which there are `count`, and then by time. `None` if they are in order.
+    #[pyfunction]
+    fn group_order<'py>(
+        py: Python<'py>,
+        groups: Input<i64>,
+        times: Input<i64>,
+        count: usize,
+    ) -> PyResult<Option<Output<'py, i64>>> {
+        let (groups, times) = (arrays::values(&groups)?, arrays::values(&times)?);
+        Ok(run(py, || rows::group_order(groups, times, count))?.map(|order| arrays::vector(py, order)))
     }
 
     #[pyfunction]

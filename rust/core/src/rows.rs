@@ -173,3 +173,21 @@ pub fn stack(parts: &[Columns], out: &mut [f64]) -> Result<()> {
         Ok(())
     })
 }
+
+/// The row numbers by group, in `0..count`, and then by time. `None` if the rows are in that order.
+pub fn group_order(groups: &[i64], times: &[i64], count: usize) -> Result<Option<Vec<i64>>> {
+    if groups.iter().zip(times).is_sorted() {
+        return Ok(None);
+    }
+    let mut sizes = vec![0; count];
+    groups.iter().for_each(|&group| sizes[group as usize] += 1);
+    let mut members: Vec<Vec<(i64, i64)>> = sizes.into_iter().map(Vec::with_capacity).collect();
+    for (row, (&group, &time)) in groups.iter().zip(times).enumerate() {
+        members[group as usize].push((time, row as i64));
+    }
+    exec::for_each(members.chunks_mut(64), 1000 * groups.len(), |members| {
+        members.iter_mut().for_each(|rows| rows.sort_unstable());
+        Ok(())
+    })?;
+    Ok(Some(members.iter().flatten().map(|&(_, row)| row).collect()))
+}

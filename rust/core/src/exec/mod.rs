@@ -12,7 +12,7 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 pub use monitor::{Monitor, Progress, checkpoint, monitored};
-pub use pool::{set_alone, set_threads, threads};
+pub use pool::{is_alone, set_alone, set_threads, threads};
 
 use crate::{Error, Result};
 

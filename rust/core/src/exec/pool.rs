@@ -36,6 +36,10 @@ pub fn set_threads(count: usize) {
     THREADS.store(count.clamp(1, MAX_THREADS), SeqCst);
 }
 
+pub fn is_alone() -> bool {
+    SHARING.get()
+}
+
 /// Sets whether calls from this thread do all their work on it, and returns the previous setting.
 pub fn set_alone(alone: bool) -> bool {
     SHARING.replace(alone)

@@ -22,9 +22,10 @@ fn parallel_cholesky(mut a: Matrix) -> Result<Option<Matrix>> {
     const BAND: usize = 96;
     let size = a.rows();
     for panel in exec::chunks(0..size, PANEL) {
-        let Some(pivot) = serial_cholesky(a.block(panel.clone(), panel.clone()).to_matrix()) else {
-            return Ok(None);
-        };
+        // Only the lower triangle is kept up to date.
+        let mut pivot = a.block(panel.clone(), panel.clone()).to_matrix();
+        pivot.mirror_lower();
+        let Some(pivot) = serial_cholesky(pivot) else { return Ok(None) };
         let (width, rest) = (panel.len(), size - panel.end);
         let mut below = a.block(panel.end..size, panel.clone()).to_matrix();
         exec::for_each(below.values_mut().chunks_mut(BAND * width), rest * width * width, |band| {

@@ -1,0 +1,37 @@
+"""Running many calls at once, each on one thread."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TypeVar
+
+from lagwise._core import runtime
+from lagwise._progress import Progress
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Keep this thread's calls to itself, because the other cores have calls of their own."""
+    previous = runtime.set_alone(True)
+    try:
+        yield
+    finally:
+        runtime.set_alone(previous)
+
+
+def map_in_threads(task: Callable[[T], R], items: Sequence[T], label: str) -> list[R]:
+    """Apply a Python function on all cores, with a progress bar. The core releases the GIL as it works."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    threads, results = 1 if runtime.is_alone() else min(runtime.get_threads(), len(items)), list[R]()
+    with Progress(label) as report:
+        pool = ThreadPoolExecutor(max(threads, 1), initializer=runtime.set_alone, initargs=(True,))
+        try:
+            for result in pool.map(task, items) if threads > 1 else map(task, items):
+                results.append(result)
+                report(len(results), len(items))
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+    return results

@@ -1,0 +1,7 @@
+"""Many series at once, and one series at many forecast origins."""
+
+from lagwise.many.fits import Fits, fit_many, forecast_many
+from lagwise.many.report import SeriesWarning
+from lagwise.many.rolling import Backtest, backtest
+
+__all__ = ["Backtest", "Fits", "SeriesWarning", "backtest", "fit_many", "forecast_many"]

@@ -1,0 +1,7 @@
+"""placeholder"""
+
+
+class Batch:
+    @classmethod
+    def plan(cls, *a):
+        return None

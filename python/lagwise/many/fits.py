@@ -1,0 +1,305 @@
+"""Fitting and forecasting many series."""
+
+import sys
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from lagwise import _checks
+from lagwise._core import runtime
+from lagwise._errors import DataError
+from lagwise._input import Data, read
+from lagwise._input.containers import Contents
+from lagwise._input.dates import Dates
+from lagwise._record import cached, record
+from lagwise._results.fit import Savable
+from lagwise._results.tables import make_frame
+from lagwise._types import Frame
+from lagwise._workers import map_in_threads
+from lagwise.many.arima import Batch
+from lagwise.many.calls import FitFunction, call_fit, has_converged, quiet_convergence
+from lagwise.many.long import Roles, is_long, read_long
+from lagwise.many.panel import Panel, exog_for, read_panel, split_columns
+from lagwise.many.report import attempt, report
+from lagwise.many.table import forecast_frame
+
+
+@record
+class Fits(Savable, Mapping[Any, Any]):
+    """A mapping from each series' id to its fit.
+
+    Attributes
+    ----------
+    errors : dict
+        The exception of each series that could not be fitted.
+
+    Examples
+    --------
+    >>> fits = lw.fit_many(lw.datasets.lung_deaths(), lw.fit_arima, order=(1, 0, 0))
+    >>> fits
+    Fits(2 series)
+    >>> fits["male"].order
+    (1, 0, 0)
+    """
+
+    fits: dict[Any, Any]
+    failures: dict[Any, tuple[bool, str]]  #: whether each error is a `DataError`, and its message
+    roles: Roles
+    like: Data  #: no rows, but the series' shape, names and library
+
+    @classmethod
+    def _of(cls, outcomes: dict[Any, Any], roles: Roles, like: Data) -> "Fits":
+        errors = {id: outcome for id, outcome in outcomes.items() if isinstance(outcome, Exception)}
+        fits = {id: outcome for id, outcome in outcomes.items() if id not in errors} if errors else outcomes
+        result = cls(fits, {id: (isinstance(e, DataError), str(e)) for id, e in errors.items()}, roles, like)
+        result.__dict__["errors"] = errors
+        return result
+
+    @cached
+    def errors(self) -> dict[Any, Exception]:
+        """The exception of each series that failed. After loading, each is a `DataError` or a `ValueError`."""
+        return {
+            id: (DataError if in_data else ValueError)(text) for id, (in_data, text) in self.failures.items()
+        }
+
+    def __getitem__(self, id: Any) -> Any:
+        if id in self.failures and id not in self.fits:
+            raise KeyError(f"series {id!r} has no fit: {self.failures[id][1]}")
+        return self.fits[id]
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.fits)
+
+    def __len__(self) -> int:
+        return len(self.fits)
+
+    def __repr__(self) -> str:
+        return f"Fits({len(self)} series{f', {len(self.failures)} failed' if self.failures else ''})"
+
+    @property
+    def _unconverged(self) -> list[Any]:
+        return [id for id, fit in self.fits.items() if not has_converged(fit)]
+
+    def to_frame(self) -> Frame:
+        """Give a table with each series' model, log-likelihood and criteria."""
+        fits = list(self.fits.values())
+        columns = {
+            name: [getattr(fit, name, np.nan) for fit in fits] for name in ("nobs", "loglik", "aicc", "bic")
+        }
+        models = {"model": [getattr(fit, "_title", type(fit).__name__) for fit in fits]}
+        return make_frame(
+            {self.roles.id: list(self.fits)}
+            | models
+            | columns
+            | {"converged": list(map(has_converged, fits))},
+            self.like.library,
+        )
+
+    def forecast(self, steps: int, *, exog: Any = None, level: float = 0.95) -> Frame:
+        """Forecast every series, as a long frame: id, time, mean, lower, upper.
+
+        Parameters
+        ----------
+        steps : int
+        exog : long frame, mapping or table, optional
+            The regressors' future rows: a long frame with the same columns as before, a table for
+            each id, or one table for all.
+        level : float
+
+        Examples
+        --------
+        >>> lw.fit_many(lw.datasets.lung_deaths(), lw.fit_arima, order=(1, 0, 0)).forecast(3).shape
+        (6, 5)
+        """
+        frame, errors = self._forecast(
+            _checks.count("steps", steps, 1), exog, _checks.fraction("level", level)
+        )
+        report(errors, len(self) - len(errors), [])
+        return frame
+
+    def _forecast(self, steps: int, exog: Any, level: float) -> tuple[Frame, dict[Any, Exception]]:
+        runtime.check_size("the forecasts", [len(self), 3, steps, self.like.k])
+        future, errors = future_by_id(exog, self.roles), {}
+        ids, origins, bounds = [], [], np.empty((len(self), 3, steps, self.like.k))
+        for id, fit in self.fits.items():
+            try:
+                ahead = fit.forecast(
+                    steps, level=level, **({} if exog is None else {"exog": exog_for(future, id)})
+                )
+                bounds[len(ids)] = np.reshape([ahead.mean, ahead.lower, ahead.upper], (3, steps, -1))
+            except Exception as error:
+                errors[id] = error
+            else:
+                ids.append(id)
+                origins.append((ahead.data.time, ahead.data.n))
+        return forecast_frame(ids, origins, bounds[: len(ids)], self.like, self.roles), errors
+
+    def append(self, data: Any, *, exog: Any = None, refit: bool = False) -> "Fits":
+        """Give the fits after they have seen new rows, which come in any form that `fit_many` takes.
+
+        A series with no new rows keeps its fit. One whose rows cannot be added also keeps it, and is
+        reported. The estimates stay as they are unless `refit`.
+
+        Examples
+        --------
+        >>> deaths = lw.datasets.lung_deaths()
+        >>> lw.fit_many(deaths[:60], lw.fit_arima, order=(1, 0, 0)).append(deaths[60:])["male"].nobs
+        72
+        """
+        new = _new_rows(data, exog, self.roles)
+
+        def add(id: Any) -> Any:
+            if id not in self.fits:
+                raise DataError("it has no fit to add rows to; fit it with fit_many")
+            y, regressors = new[id]
+            return self.fits[id].append(y, exog=exog_for(regressors, id), refit=refit)
+
+        with quiet_convergence():
+            outcomes = map_in_threads(lambda id: attempt(lambda: add(id)), list(new), "Adding rows")
+        added = Fits._of(dict(zip(new, outcomes, strict=True)), self.roles, self.like)
+        result = Fits(self.fits | added.fits, self.failures | added.failures, self.roles, self.like)
+        result.__dict__["errors"] = self.errors | added.errors
+        report(added.errors, len(added), added._unconverged)
+        return result
+
+
+def future_by_id(exog: Any, roles: Roles) -> Any:
+    """Split a long frame of regressors by series. Anything else is already in a form for `exog_for`."""
+    if not is_long(exog, roles.id):
+        return exog
+    long = read_long(exog, roles._replace(values=()))
+    return {id: long.rows_of(index)[1] for index, id in enumerate(long.ids)}
+
+
+def _new_rows(data: Any, exog: Any, roles: Roles) -> dict[Any, tuple[Any, Any]]:
+    if is_long(data, roles.id):
+        long = read_long(data, roles)
+        return {id: long.rows_of(index) for index, id in enumerate(long.ids)}
+    if not isinstance(data, Mapping):
+        wide = read(data, any_order=True)
+        dates = None if wide.time is None else Dates(wide.time.at(np.arange(wide.n)), wide.time.style)
+        data = {
+            id: Contents([one.values], one.names, True, dates=dates)
+            for id, one in split_columns(wide).items()
+        }
+    return {id: (y, exog) for id, y in data.items()}
+
+
+def _fit_panel(panel: Panel, fit: FitFunction, options: dict[str, Any]) -> Fits:
+    batch = Batch.plan(fit, panel, options)
+    if batch is not None:
+        outcomes = batch.fit()
+    else:
+        with quiet_convergence():
+            outcomes = map_in_threads(
+                lambda index: attempt(lambda: call_fit(fit, *panel.series(index), options)),
+                range(len(panel.ids)),
+                "Fitting series",
+            )
+    return Fits._of(
+        dict(zip(panel.ids, outcomes, strict=True)) | panel.unreadable, panel.roles, panel.table.rows(0, 0)
+    )
+
+
+def fit_many(
+    data: Any,
+    fit: FitFunction,
+    *,
+    id: str = "unique_id",
+    time: str = "ds",
+    value: Any = "y",
+    exog: Any = None,
+    **options: Any,
+) -> Fits:
+    """Fit each of many series, on all cores. Each result equals the single call's.
+
+    A series that fails is named in one `SeriesWarning` and kept in ``.errors``, and the rest go on.
+
+    Parameters
+    ----------
+    data : long frame, wide frame or array, or mapping
+        A frame that has the column `id` is long; its rows may come in any order. Otherwise each
+        column, or each entry of the mapping, is a series.
+    fit : function
+        Such as `auto_arima` or `fit_arima`, or your own function of one series.
+    id, time, value : str
+        The long frame's columns. `time` holds dates or whole numbers. `value` may be a list, for a vector model.
+    exog : list of str, mapping or table, optional
+        The long frame's columns of regressors; or a table for each id; or one table for all.
+    **options
+        Passed to `fit`.
+
+    Examples
+    --------
+    >>> lw.fit_many(lw.datasets.lung_deaths(), lw.auto_arima).to_frame()["nobs"].tolist()
+    [60, 60]
+    """
+    fits = _fit_panel(read_panel(data, id, time, value, exog), fit, options)
+    report(fits.errors, len(fits), fits._unconverged)
+    return fits
+
+
+def forecast_many(
+    data: Any,
+    fit: FitFunction,
+    steps: int,
+    *,
+    level: float = 0.95,
+    id: str = "unique_id",
+    time: str = "ds",
+    value: Any = "y",
+    exog: Any = None,
+    future: Any = None,
+    **options: Any,
+) -> Frame:
+    """Fit and forecast each of many series, and give a long frame: id, time, mean, lower, upper.
+
+    The parameters are those of `fit_many`, and `future` holds the regressors' future rows as in
+    `Fits.forecast`. A long Dask frame gives a Dask frame. Series without dates get row numbers.
+
+    Examples
+    --------
+    >>> table = lw.forecast_many(lw.datasets.lung_deaths(), lw.auto_arima, 12)
+    >>> list(table.columns), len(table)
+    (['unique_id', 'ds', 'mean', 'lower', 'upper'], 24)
+    """
+    steps, level = _checks.count("steps", steps, 1), _checks.fraction("level", level)
+    if (exog is None) != (future is None):
+        raise ValueError("exog and future go together: the regressors' past, and their rows ahead")
+    if "dask.dataframe" in sys.modules and isinstance(data, sys.modules["dask.dataframe"].DataFrame):
+        from lagwise.many.cluster import forecast_partitions
+
+        return forecast_partitions(data, fit, steps, level, future, (id, time, value, exog), options)
+    frame, errors, succeeded, unconverged = forecast_panel(
+        read_panel(data, id, time, value, exog), fit, steps, level, future, options
+    )
+    report(errors, succeeded, unconverged)
+    return frame
+
+
+def forecast_panel(
+    panel: Panel, fit: FitFunction, steps: int, level: float, future: Any, options: dict[str, Any]
+) -> tuple[Frame, dict[Any, Exception], int, list[Any]]:
+    """Give the frame, the errors, the number of series in the frame, and those that did not converge."""
+    batch = None if future is not None else Batch.plan(fit, panel, options)
+    if batch is None:
+        fits = _fit_panel(panel, fit, options)
+        frame, errors = fits._forecast(steps, future, level)
+        return frame, fits.errors | errors, len(fits) - len(errors), fits._unconverged
+    bounds, failed, unconverged = batch.forecast(steps, level)
+    ids, origins = panel.ids, list(zip(panel.axes, np.diff(panel.edges).tolist(), strict=True))
+    errors = {ids[index]: error for index, error in failed.items()} | panel.unreadable
+    if failed:
+        kept = [index for index in range(len(ids)) if index not in failed]
+        ids, origins, bounds = (
+            [ids[index] for index in kept],
+            [origins[index] for index in kept],
+            bounds[kept],
+        )
+    return (
+        forecast_frame(ids, origins, bounds, panel.table, panel.roles),
+        errors,
+        len(ids),
+        [panel.ids[index] for index in unconverged],
+    )

@@ -1,0 +1,168 @@
+"""Many series end to end, each in time order and with its gaps filled in, as `read` would give it."""
+
+from collections.abc import Mapping
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lagwise._errors import DataError
+from lagwise._input import Data, read, read_beside
+from lagwise._input.calendar import TimeAxis, find_axis
+from lagwise._input.data import place
+from lagwise._input.related import match_columns
+from lagwise._types import Array, DataLike, Positions
+from lagwise.many.long import Long, Roles, is_long, read_long
+
+
+class Panel(NamedTuple):
+    """Series ``i`` has the rows of `table` from ``edges[i]`` to ``edges[i + 1]``, and the axis ``axes[i]``."""
+
+    ids: list[Any]
+    edges: Positions
+    table: Data
+    exog: Data | None
+    axes: list[TimeAxis | None]
+    roles: Roles
+    unreadable: dict[Any, Exception]  #: the series that are left out, and why
+
+    def series(self, index: int) -> tuple[Data, Data | None]:
+        """Give one series and its regressors. A single series is named by its id."""
+        start, stop = self.edges[index : index + 2].tolist()
+        table, exog, id = self.table, self.exog, self.ids[index]
+        names = (id if type(id) is int else str(id),) if table.univariate else table.names
+        data = Data(
+            table.values[start:stop], names, table.univariate, table.labelled, table.library, self.axes[index]
+        )
+        return data, None if exog is None else exog._replace(values=exog.values[start:stop])
+
+
+def _is_names(exog: Any) -> bool:
+    return isinstance(exog, str) or (
+        isinstance(exog, list | tuple) and all(isinstance(name, str) for name in exog)
+    )
+
+
+def read_panel(data: Any, id: str, time: str, value: Any, exog: Any) -> Panel:
+    """Read a long frame, a wide frame or array, or a mapping of series."""
+    univariate = not isinstance(value, list | tuple)
+    roles = Roles(id, time, (value,) if univariate else tuple(value), univariate)
+    if is_long(data, id):
+        if exog is not None and not _is_names(exog):
+            raise TypeError("with a long frame, exog names its columns of regressors, such as exog=['price']")
+        return _from_long(
+            read_long(data, roles._replace(exog=(exog,) if isinstance(exog, str) else tuple(exog or ())))
+        )
+    if isinstance(data, Mapping):
+        return _from_mapping(data, exog, roles)
+    try:
+        wide = read(data, "y", any_order=True)
+    except DataError as error:
+        raise DataError(f"{error}. If this is a long frame, name its id column: it has no {id!r}") from None
+    columns = split_columns(wide)
+    if exog is not None:
+        return _from_mapping(columns, exog, roles)
+    table = Data(np.array(wide.values.T, order="C").reshape(-1, 1), ("y",), True, False, wide.library)
+    return Panel(
+        list(columns), np.arange(wide.k + 1) * wide.n, _frozen(table), None, [wide.time] * wide.k, roles, {}
+    )
+
+
+def split_columns(wide: Data) -> dict[Any, Data]:
+    """Give each column of a wide table by its id: its name, or its position in an array."""
+    ids = wide.names if wide.labelled else range(wide.k)
+    rest = wide[3:]
+    return {id: Data(wide.values[:, j : j + 1], (id,), True, *rest) for j, id in enumerate(ids)}
+
+
+def _frozen(data: Data) -> Data:
+    data.values.setflags(write=False)
+    return data
+
+
+def _from_long(long: Long) -> Panel:
+    (stamps, style), roles = long.dates, long.roles
+    calendars: dict[bytes, tuple[TimeAxis, Positions | None] | DataError] = {}
+    ids, axes, spans, unreadable = [], list[TimeAxis | None](), [], dict[Any, Exception]()
+    # Series mostly share their dates, so each distinct set is looked at once.
+    for id, (start, stop) in zip(long.ids, pairwise(long.edges.tolist()), strict=True):
+        own = stamps[start:stop]
+        calendar = calendars.get(key := own.tobytes())
+        if calendar is None:
+            try:
+                long.dates._replace(stamps=own).order()
+                calendar = calendars[key] = find_axis(own, style)
+            except DataError as error:
+                calendar = calendars[key] = error
+        if isinstance(calendar, DataError):
+            unreadable[id] = calendar
+        else:
+            ids.append(id)
+            axes.append(calendar[0])
+            spans.append((start, stop, calendar[1]))
+
+    tables, edges = [long.values, long.exog], long.edges
+    if unreadable or any(rows is not None for _, _, rows in spans):
+        edges = np.cumsum(
+            [0, *(stop - start if rows is None else rows[-1] + 1 for start, stop, rows in spans)]
+        )
+        tables = [None if table is None else _with_gaps(table, spans) for table in tables]
+    values, exog = tables
+    assert values is not None
+    table = _frozen(Data(values, roles.values, roles.univariate, True, long.library))
+    return Panel(
+        ids,
+        edges,
+        table,
+        None if exog is None else _frozen(Data(exog, roles.exog, False, True)),
+        axes,
+        roles,
+        unreadable,
+    )
+
+
+def _with_gaps(table: Array, spans: list[tuple[int, int, Positions | None]]) -> Array:
+    pieces = [
+        table[start:stop] if rows is None else place([table[start:stop]], rows) for start, stop, rows in spans
+    ]
+    return np.concatenate([table[:0], *pieces])
+
+
+def exog_for(exog: Any, id: Any) -> DataLike:
+    """Pick a series' regressors: its own from a mapping, or those that all share."""
+    if isinstance(exog, Mapping) and id not in exog:
+        raise DataError("exog has no entry for this series; give each series its regressors")
+    return exog[id] if isinstance(exog, Mapping) else exog
+
+
+def _from_mapping(series: Mapping[Any, DataLike], exog: Any, roles: Roles) -> Panel:
+    if not series:
+        raise DataError("there are no series")
+    ids, axes, unreadable = [], [], dict[Any, Exception]()
+    first, blocks = list[Data](), list[list[Array]]()
+    for id, source in series.items():
+        try:
+            data = read(source)
+            tables = [data] if exog is None else [data, read_beside(exog_for(exog, id), data)]
+            if data.trial_starts:
+                raise TypeError("a series of many cannot be Trials; fit each set of trials in turn")
+            first = first or tables
+            blocks.append(
+                [
+                    match_columns(table, known, "this series")
+                    for table, known in zip(tables, first, strict=True)
+                ]
+            )
+        except (ValueError, TypeError) as error:
+            unreadable[id] = error
+        else:
+            ids.append(id)
+            axes.append(data.time)
+    if not ids:
+        raise next(iter(unreadable.values()))
+    table, *regressors = (
+        _frozen(known._replace(values=np.concatenate(parts), time=None, placement=None))
+        for known, parts in zip(first, zip(*blocks, strict=True), strict=True)
+    )
+    edges = np.cumsum([0, *(len(block[0]) for block in blocks)])
+    return Panel(ids, edges, table, regressors[0] if regressors else None, axes, roles, unreadable)

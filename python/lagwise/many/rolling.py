@@ -1,0 +1,265 @@
+"""Forecasts from past origins, scored against what then happened."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from lagwise import _checks
+from lagwise._core import runtime
+from lagwise._errors import DataError
+from lagwise._input import Data, read, read_beside
+from lagwise._input.dates import Dates
+from lagwise._progress import Progress
+from lagwise._record import cached, record
+from lagwise._results.fit import Savable
+from lagwise._results.summary import Summary, Table, figure
+from lagwise._results.tables import long_frame
+from lagwise._types import Array, DataLike, Frame, Names
+from lagwise._workers import map_in_threads
+from lagwise.many.calls import FitFunction, call_fit
+from lagwise.var import fit_var
+from lagwise.var.rolling import rolling_fits
+
+
+def _mean_observed(values: Array) -> Array:
+    """Average over the windows, leaving out missing values. NaN where all are."""
+    counts = (~np.isnan(values)).sum(axis=0)
+    means: Array = np.nansum(values, axis=0) / np.where(counts, counts, np.nan)
+    return means
+
+
+@record
+class Backtest(Savable):
+    """Forecasts from rolling origins.
+
+    Attributes
+    ----------
+    mean, lower, upper, actual : ndarray
+        ``(windows, steps)`` or ``(windows, steps, k)``.
+    mae, rmse, mase, coverage : ndarray
+        By horizon, ``(steps,)`` or ``(steps, k)``. `mase` divides each error by the mean absolute
+        change over one `season` before its origin, and `coverage` is the share inside the interval.
+    origins : tuple of int
+        How many rows each window had seen.
+
+    Examples
+    --------
+    >>> lw.backtest(lw.datasets.sunspots(), lw.fit_var, 3, windows=40, lags=9).mase.round(1)
+    array([0.8, 1.1, 1.3])
+    """
+
+    mean: Array
+    lower: Array
+    upper: Array
+    origins: tuple[int, ...]
+    level: float
+    season: int
+    data: Data
+
+    @property
+    def names(self) -> Names:
+        """The labels of the series."""
+        return self.data.names
+
+    @cached
+    def actual(self) -> Array:
+        """What happened."""
+        actual: Array = self.data.shaped(
+            self.data.values[np.add.outer(self.origins, np.arange(self.mean.shape[1]))]
+        )
+        return actual
+
+    @cached
+    def mae(self) -> Array:
+        """The mean absolute error."""
+        return _mean_observed(np.abs(self.actual - self.mean))
+
+    @cached
+    def rmse(self) -> Array:
+        """The root mean squared error."""
+        return np.sqrt(_mean_observed((self.actual - self.mean) ** 2))
+
+    @cached
+    def mase(self) -> Array:
+        """The mean absolute error, in units of the naive forecast's in the rows before each origin."""
+        values, last = self.data.values, np.array(self.origins) - self.season - 1
+        changes = np.abs(values[self.season :] - values[: -self.season])
+        with np.errstate(divide="ignore", invalid="ignore"):
+            naive = np.nancumsum(changes, axis=0)[last] / np.cumsum(~np.isnan(changes), axis=0)[last]
+            return _mean_observed(np.abs(self.actual - self.mean) / self.data.shaped(naive[:, None]))
+
+    @cached
+    def coverage(self) -> Array:
+        """The share of actual values inside the interval."""
+        inside = (self.lower <= self.actual) & (self.actual <= self.upper)
+        return _mean_observed(np.where(np.isnan(self.actual), np.nan, inside))
+
+    def to_frame(self) -> Frame:
+        """Give a table with a row for each origin (the last row seen), horizon and series."""
+        last, time = np.array(self.origins) - 1, self.data.time
+        axes = {
+            "origin": last if time is None else Dates(time.at(last), time.style),
+            "horizon": np.arange(self.mean.shape[1]) + 1,
+        }
+        values = {name: getattr(self, name) for name in ("actual", "mean", "lower", "upper")}
+        return long_frame(
+            axes if self.data.univariate else axes | {"series": self.names}, values, self.data.library
+        )
+
+    def summary(self) -> Summary:
+        """Give the scores by horizon as a report."""
+        scores = np.stack([self.mae, self.rmse, self.mase, self.coverage], axis=-1).reshape(
+            -1, self.data.k, 4
+        )
+        tables = [
+            Table(
+                str(name),
+                ("horizon", "MAE", "RMSE", "MASE", "coverage"),
+                [(str(h), *map(figure, row[:3]), f"{row[3]:.0%}") for h, row in enumerate(scores[:, j], 1)],
+            )
+            for j, name in enumerate(self.names)
+        ]
+        return Summary(
+            "Backtest", [("Windows", str(len(self.origins))), ("Level", f"{100 * self.level:g}%")], tables
+        )
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draw, for each series, the forecasts over the data and the errors by horizon."""
+        from lagwise._plots.series import plot_backtest
+
+        return plot_backtest(self, ax)
+
+    def __repr__(self) -> str:
+        scores = f"MASE {np.nanmean(self.mase):.3g}, {np.nanmean(self.coverage):.0%} inside the {100 * self.level:g}% intervals"
+        return f"Backtest({len(self.origins)} windows of {self.mean.shape[1]} steps; {scores})"
+
+
+def backtest(
+    y: DataLike,
+    fit: FitFunction,
+    steps: int,
+    *,
+    windows: int,
+    stride: int = 1,
+    refit: bool = True,
+    level: float = 0.95,
+    exog: DataLike = None,
+    season: int | None = None,
+    **options: Any,
+) -> Backtest:
+    """Forecast from past origins, each time from the rows before the origin alone.
+
+    Parameters
+    ----------
+    y : array, series or frame
+    fit : function
+        Such as `auto_arima` or `fit_var`, or your own function of the rows so far. Whatever it
+        chooses (orders, a Box-Cox power), it chooses without the later rows.
+    steps : int
+    windows, stride : int
+        The number of origins, and the rows between them. The last window ends with the data.
+    refit : bool
+        Whether to fit again at each origin, or to keep the first origin's estimates.
+    level : float
+    exog : array or frame, optional
+        Regressors for all rows. Their actual values serve as their future.
+    season : int, optional
+        The lag of the naive forecast in `mase`. By default it comes from the dates, or is 1.
+    **options
+        Passed to `fit`.
+
+    Examples
+    --------
+    >>> lw.backtest(lw.datasets.lung_deaths(), lw.fit_var, 6, windows=12, lags=4).mean.shape
+    (12, 6, 2)
+    """
+    steps, level = _checks.count("steps", steps, 1), _checks.fraction("level", level)
+    windows, stride = _checks.count("windows", windows, 1), _checks.count("stride", stride, 1)
+    data = read(y, own=True)
+    if data.trial_starts:
+        raise ValueError("a backtest takes one recording, not trials")
+    data.require_finite()
+    regressors = None if exog is None else read_beside(exog, data)
+    n = data.observed_span()[1]
+    first = n - steps - stride * (windows - 1)
+    if first < 2:
+        raise DataError(
+            f"these windows take {n - first} rows, and leave too few of the {n} to fit; ask for fewer windows or steps"
+        )
+    runtime.check_size("the forecasts", [3, windows, steps, data.k])
+    natural = 1 if data.time is None or data.time.period >= first else data.time.period
+    season = natural if season is None else _checks.count("season", season, 1)
+    if season >= first:
+        raise ValueError(f"season must be less than the {first} rows before the first origin")
+
+    ends = list(range(first, n - steps + 1, stride))
+    bounds = np.array(_Origins(data, regressors, fit, options, steps, level).forecasts(ends, refit)).reshape(
+        windows, 3, steps, data.k
+    )
+    return Backtest(*(data.shaped(bounds[:, i]) for i in range(3)), tuple(ends), level, season, data)  # type: ignore[call-arg]
+
+
+class _Origins:
+    """Fits and forecasts from the rows before an origin."""
+
+    def __init__(
+        self,
+        data: Data,
+        exog: Data | None,
+        fit: FitFunction,
+        options: dict[str, Any],
+        steps: int,
+        level: float,
+    ) -> None:
+        self._data, self._exog, self._fit, self._options, self._steps, self._level = (
+            data,
+            exog,
+            fit,
+            options,
+            steps,
+            level,
+        )
+
+    def forecasts(self, ends: list[int], refit: bool) -> list[Any]:
+        if not refit:
+            fits = self._appended(ends)
+        elif (
+            self._fit is not fit_var
+            or (fits := rolling_fits(self._data, self._exog, ends, self._options)) is None
+        ):  # type: ignore[assignment]
+            return map_in_threads(lambda end: self._forecast(self._fit_before(end), end), ends, "Backtesting")
+        results = []
+        with Progress("Backtesting") as report:
+            for fit, end in zip(fits, ends, strict=True):
+                results.append(self._forecast(fit, end))
+                report(len(results), len(ends))
+        return results
+
+    def _fit_before(self, end: int) -> Any:
+        try:
+            return call_fit(
+                self._fit,
+                self._data.rows(0, end),
+                None if self._exog is None else self._exog.rows(0, end),
+                self._options,
+            )
+        except DataError as error:
+            raise DataError(f"at the origin after {end} rows: {error}") from None
+
+    def _regressors(self, start: int, stop: int) -> dict[str, Array]:
+        return {} if self._exog is None else {"exog": self._exog.values[start:stop]}
+
+    def _appended(self, ends: list[int]) -> Iterator[Any]:
+        fit = self._fit_before(ends[0])
+        if not hasattr(fit, "append"):
+            raise ValueError(f"a {type(fit).__name__} cannot take new rows; use refit=True")
+        yield fit
+        for start, end in pairwise(ends):
+            fit = fit.append(self._data.shaped(self._data.values[start:end]), **self._regressors(start, end))
+            yield fit
+
+    def _forecast(self, fit: Any, end: int) -> tuple[Array, Array, Array]:
+        ahead = fit.forecast(self._steps, level=self._level, **self._regressors(end, end + self._steps))
+        return ahead.mean, ahead.lower, ahead.upper

@@ -1,0 +1,56 @@
+"""The long frame of many series' forecasts."""
+
+from typing import Any
+
+import numpy as np
+
+from lagwise._errors import DataError
+from lagwise._input import Data
+from lagwise._input.calendar import TimeAxis
+from lagwise._input.dates import Dates
+from lagwise._results.tables import make_frame
+from lagwise._types import Array, Frame
+from lagwise.many.long import Roles
+
+#: A series' time axis, and its number of rows.
+Origin = tuple[TimeAxis | None, int]
+
+
+def forecast_frame(ids: list[Any], origins: list[Origin], bounds: Array, like: Data, roles: Roles) -> Frame:
+    """Lay out ``bounds``, which is ``(series, 3, steps, k)``: the means, lower bounds and upper bounds."""
+    count, _, steps, k = bounds.shape
+    labels = np.empty(count, object)
+    labels[:] = ids
+    if count and set(map(type, ids)) == {int}:
+        labels = labels.astype(np.int64)
+    repeated: Any = labels.repeat(steps * k)
+    dates = _dates_ahead(origins, steps, roles.time)
+    columns = {
+        roles.id: repeated.tolist() if like.library != "pandas" and labels.dtype == object else repeated,
+        roles.time: dates._replace(stamps=dates.stamps.repeat(k)),
+    }
+    if not like.univariate:
+        columns["series"] = list(like.names) * (count * steps)
+    return make_frame(
+        columns | {name: bounds[:, i].ravel() for i, name in enumerate(("mean", "lower", "upper"))},
+        like.library,
+    )
+
+
+def _dates_ahead(origins: list[Origin], steps: int, name: str) -> Dates:
+    """Give each series' next dates in turn. Series without dates get their next row numbers."""
+    distinct: dict[tuple[int, int], int] = {}
+    ahead: list[Dates] = []
+    for axis, n in origins:
+        if (id(axis), n) not in distinct:
+            distinct[id(axis), n] = len(ahead)
+            rows = np.arange(n, n + steps)
+            ahead.append(Dates.from_numbers(rows, name) if axis is None else Dates(axis.at(rows), axis.style))
+    if not ahead:
+        return Dates.from_numbers([], name)
+    if len({dates.style.numbered for dates in ahead}) > 1:
+        raise DataError(
+            "some series have dates and some do not, so they cannot share a time column; give all or none dates"
+        )
+    which = [distinct[id(axis), n] for axis, n in origins]
+    return Dates(np.array([dates.stamps for dates in ahead])[which].ravel(), ahead[0].style)
