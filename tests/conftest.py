@@ -1,3 +1,8 @@
+import os
+
+# The oracles' matrices are small, and spinning BLAS threads would only slow the tests.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
 import matplotlib
 import pytest
 from hypothesis import HealthCheck, settings

@@ -1,5 +1,7 @@
 //! NumPy arrays to core types, and back.
 
+use std::ops::Deref;
+
 use lagwise_core::linalg::Matrix;
 use lagwise_core::moments::{Factor, Variable};
 use lagwise_core::process::{Lags, Process, Response, Shock};
@@ -9,7 +11,26 @@ use numpy::{Element, IntoPyArray, PyArrayDyn, PyReadonlyArrayDyn, PyUntypedArray
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-pub type Input<'py, T = f64> = PyReadonlyArrayDyn<'py, T>;
+/// A borrowed array. One that is misaligned, as arrays that were unpickled from a buffer can be, is copied.
+pub struct Input<'py, T: Element = f64>(PyReadonlyArrayDyn<'py, T>);
+
+impl<'a, 'py, T: Element> FromPyObject<'a, 'py> for Input<'py, T> {
+    type Error = PyErr;
+
+    fn extract(object: Borrowed<'a, 'py, PyAny>) -> PyResult<Self> {
+        let array: PyReadonlyArrayDyn<T> = object.extract()?;
+        Ok(Self(if array.is_aligned() { array } else { object.call_method0("copy")?.extract()? }))
+    }
+}
+
+impl<'py, T: Element> Deref for Input<'py, T> {
+    type Target = PyReadonlyArrayDyn<'py, T>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.0
+    }
+}
+
 pub type Output<'py, T = f64> = Bound<'py, PyArrayDyn<T>>;
 
 /// The values in C order. `as_slice` alone would accept Fortran order too, and transpose the data.

@@ -1,0 +1,131 @@
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+from oracles import cross_covariances, least_squares, var_sample
+from scipy.linalg import solve_toeplitz
+from statsmodels.tsa import stattools
+
+import lagwise as lw
+
+Y = var_sample(0, 150)
+
+
+@given(n=st.integers(2, 3000), k=st.integers(1, 30), share=st.floats(0, 1), order=st.sampled_from("CF"))
+def test_every_kernel_matches_the_plain_sums(n, k, share, order):
+    y = np.random.default_rng(n).standard_normal((n, k)).copy(order) + 3
+    nlags = int(share**3 * min(n - 1, 400))
+    expected = cross_covariances(y, nlags)
+    assert_allclose(lw.ccm(y, nlags, kind="covariance"), expected, atol=1e-12)
+    assert_allclose(lw.acovf(y, nlags), expected.diagonal(axis1=1, axis2=2), atol=1e-12)
+
+
+@pytest.mark.parametrize("nlags", [7, 900])
+def test_a_series_long_enough_for_threads(nlags):
+    y = np.random.default_rng(1).standard_normal(400_001).cumsum()
+    assert_allclose(lw.acf(y, nlags), stattools.acf(y, nlags=nlags), atol=1e-11)
+
+
+@given(n=st.integers(30, 400), nlags=st.integers(1, 12))
+def test_each_pacf_matches_statsmodels(n, nlags):
+    y = var_sample(n, n)[:, 0]
+    assert_allclose(lw.pacf(y, nlags), stattools.pacf(y, nlags, "ywm"), atol=1e-10)
+    assert_allclose(lw.pacf(y, nlags, method="ols"), stattools.pacf(y, nlags, "ols"), atol=1e-9)
+    assert_allclose(lw.pacf(y, nlags, method="burg"), stattools.pacf_burg(y, nlags)[0], atol=1e-10)
+
+
+def test_many_columns_equal_each_on_its_own_even_with_ragged_ends():
+    y = var_sample(2, 90, 21)
+    y[:7, 3] = y[-2:, 20] = np.nan
+    for function in (lw.acovf, lw.acf, lw.pacf, lw.iacf):
+        expected = [function(column[~np.isnan(column)], 9) for column in y.T]
+        assert_allclose(function(y, 9).T, expected, atol=1e-12)
+
+
+@pytest.mark.parametrize(("scale", "shift"), [(1e-200, 0), (1e200, 0), (1, 1e9)])
+@pytest.mark.parametrize("method", ["yw", "burg", "ols"])
+def test_units_do_not_matter(scale, shift, method):
+    assert_allclose(lw.pacf(Y * scale + shift, 6, method=method), lw.pacf(Y, 6, method=method), atol=1e-6)
+
+
+@pytest.mark.parametrize("adjusted", [False, True])
+def test_skipped_gaps_match_statsmodels(adjusted):
+    y = np.where(np.arange(150) % 11 == 5, np.nan, Y[:, 0])
+    expected = stattools.acovf(y, nlag=8, missing="conservative", adjusted=adjusted)
+    assert_allclose(lw.acovf(y, 8, missing="skip", adjusted=adjusted), expected)
+    with pytest.raises(lw.DataError, match="gap at row 5"):
+        lw.acf(y)
+
+
+def test_trials_pool_their_pairs_and_never_join():
+    trials = Y[:, 0].reshape(5, 30)
+    z = trials - trials.mean()
+    expected = [(z[:, h:] * z[:, : 30 - h]).sum() / 150 for h in range(5)]
+    assert_allclose(lw.acovf(lw.Trials(list(trials)), 4), expected)
+
+
+def test_iacf_is_the_acf_of_the_dual():
+    acov = cross_covariances(Y[:, :1], 5).ravel()
+    dual = np.r_[1, -solve_toeplitz(acov[:-1], acov[1:])]
+    assert_allclose(lw.iacf(Y[:, 0], 5), np.correlate(dual, dual, "full")[5:] / (dual @ dual), atol=1e-12)
+
+
+def test_a_positive_lag_means_that_y_leads():
+    leader = np.random.default_rng(3).standard_normal(500)
+    result = lw.ccf(np.roll(leader, 3), leader, 5)
+    assert result.lags[result.values.argmax()] == 3
+
+
+def test_ccf_matches_series_by_date():
+    frame = pd.DataFrame(Y, pd.date_range("2000", periods=150, freq="MS"))
+    assert_allclose(lw.ccf(frame[0], frame[1][:9:-1], 4).values, lw.ccf(Y[10:, 0], Y[10:, 1], 4).values)
+
+
+def test_partial_corr_is_the_correlation_of_residuals():
+    residuals = least_squares(Y[:, :2], np.c_[np.ones(150), Y[:, 2]])[2]
+    assert lw.partial_corr(Y[:, 0], Y[:, 1], given=Y[:, 2]) == pytest.approx(np.corrcoef(residuals.T)[0, 1])
+
+
+@given(k=st.integers(1, 4), order=st.integers(1, 6))
+def test_levinson_durbin_solves_the_yule_walker_equations(k, order):
+    acov = cross_covariances(var_sample(order, 200, k), order)
+    system = np.block(
+        [[acov[j - i] if j >= i else acov[i - j].T for j in range(order)] for i in range(order)]
+    )
+    ar = np.linalg.solve(system, np.hstack(acov[1:]).T).T
+    predictor = lw.levinson_durbin(acov)
+    assert_allclose(np.hstack(predictor.ar), ar, atol=1e-10)
+    assert_allclose(predictor.sigma2, acov[0] - ar @ np.hstack(acov[1:]).T, atol=1e-10)
+
+
+def test_yule_walker_keeps_the_sample_moments():
+    process = lw.yule_walker(Y, 2)
+    assert_allclose(process.mean, Y.mean(axis=0))
+    assert_allclose(process.acovf(2), cross_covariances(Y, 2))
+
+
+def test_diff_keeps_the_container_and_reads_the_period():
+    frame = lw.datasets.lung_deaths().to_frame()
+    pd.testing.assert_frame_equal(lw.diff(frame, seasonal=1), frame.diff(12).diff()[13:], check_freq=False)
+    table = lw.datasets.lung_deaths().to_frame("polars")
+    assert lw.diff(table).equals(table.with_columns(pl.col("male", "female").diff())[1:])
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: lw.acf(Y, 150), "150 lags need more"),
+        (lambda: lw.pacf(np.c_[Y, np.ones(150)]), "'y3' is constant"),
+        (lambda: lw.acf([1, 2, np.inf, 4]), "infinite at row 2"),
+        (lambda: lw.acf([np.nan] * 4), "no observed values"),
+        (lambda: lw.levinson_durbin([1, 2, 0]), "not positive definite"),
+        (lambda: lw.yule_walker(np.c_[Y, Y.sum(axis=1)], 1), "exact combination"),
+        (lambda: lw.pacf(Y[:10], 6, method="ols"), "fewer lags"),
+    ],
+)
+def test_bad_data_is_explained(call, message):
+    with pytest.raises(lw.DataError, match=message):
+        call()

@@ -1,0 +1,114 @@
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from oracles import var_sample
+
+import lagwise as lw
+
+
+def whole_numbers(n):
+    y = np.round(20 * var_sample(0, n))
+    y[30, 1] = np.nan
+    return y
+
+
+def columns(y):
+    return {
+        name: [None if np.isnan(value) else int(value) for value in column]
+        for name, column in zip("abc", y.T, strict=True)
+    }
+
+
+def misaligned(y):
+    copy = np.ndarray(y.shape, float, np.empty(y.nbytes + 1, np.uint8), 1)
+    copy[:] = y
+    return copy
+
+
+FORMS = {
+    "fortran": np.asfortranarray,
+    "strided": lambda y: np.repeat(y, 2, axis=1)[:, ::2],
+    "misaligned": misaligned,
+    "single": lambda y: y.astype(np.float32),
+    "big-endian": lambda y: y.astype(">f8"),
+    "masked": lambda y: np.ma.array(np.nan_to_num(y).astype(int), mask=np.isnan(y)),
+    "lists with None": lambda y: list(zip(*columns(y).values(), strict=True)),
+    "pandas": pd.DataFrame,
+    "pandas nullable": lambda y: pd.DataFrame(columns(y), dtype="Int64"),
+    "pandas objects": lambda y: pd.DataFrame(y).map(Decimal),
+    "pandas on arrow": lambda y: pa.table(columns(y)).to_pandas(types_mapper=pd.ArrowDtype),
+    "polars": lambda y: pl.DataFrame(columns(y)),
+    "pyarrow": lambda y: pa.table(columns(y)),
+    "pyarrow batch": lambda y: pa.record_batch(columns(y)),
+}
+
+
+@pytest.mark.parametrize("n", [100, 3001])
+@pytest.mark.parametrize("form", FORMS)
+def test_every_container_gives_the_same_answer(form, n):
+    y = whole_numbers(n)
+    assert_array_equal(lw.fit_var(FORMS[form](y), 2).params, lw.fit_var(y, 2).params)
+    assert_allclose(lw.acf(FORMS[form](y), 5, missing="skip"), lw.acf(y, 5, missing="skip"), atol=1e-14)
+
+
+@pytest.mark.parametrize(
+    "series", [list, pd.Series, pl.Series, pa.array, lambda x: pa.chunked_array([x[:9], x[9:]])]
+)
+def test_one_series_has_no_k_axes(series):
+    y = whole_numbers(100)[:, 0]
+    fit = lw.fit_var(series(y), 2)
+    assert (fit.ar.shape, fit.forecast(3).mean.shape, fit.irf(3).values.shape) == ((2,), (3,), (4,))
+    assert isinstance(fit.const, float)
+
+
+@pytest.mark.parametrize("n", [100, 3001])
+@pytest.mark.parametrize("wrap", [np.asarray, pd.DataFrame, lambda y: lw.Trials(y[None])])
+def test_a_fit_owns_its_data_and_leaves_the_callers_alone(wrap, n):
+    y = whole_numbers(n)
+    fit, expected = lw.fit_var(wrap(y), 2), lw.fit_var(y.copy(), 2)
+    y[:] = 0
+    assert_array_equal(fit.resid, expected.resid)
+    with pytest.raises(ValueError, match="read-only"):
+        fit.params[0] = 1
+    with pytest.raises(AttributeError):
+        fit.loglik = 0
+
+
+@pytest.mark.parametrize(
+    ("wrap", "kind"), [(np.asarray, pd.DataFrame), (pl.DataFrame, pl.DataFrame), (FORMS["pyarrow"], pa.Table)]
+)
+def test_tables_come_back_in_the_callers_library(wrap, kind):
+    fit = lw.fit_var(wrap(whole_numbers(100)), 1)
+    for result in (
+        fit,
+        fit.forecast(2),
+        fit.irf(2),
+        fit.diagnose(),
+        fit.process,
+        fit.granger(cause=0, effect=1),
+    ):
+        assert isinstance(result.to_frame(), kind)
+
+
+@pytest.mark.parametrize(
+    ("y", "error", "message"),
+    [
+        (pd.DataFrame({"a": [1.0, 2], "city": ["1", "2"]}), lw.DataError, "'city' does not hold numbers"),
+        (pl.DataFrame({"a": [1.0, 2], "city": ["x", "y"]}), lw.DataError, "'city' does not hold numbers"),
+        (pd.DataFrame([[1.0, 2.0]], columns=["a", "a"]), lw.DataError, "more than one column named 'a'"),
+        ([[1, 2], [3]], lw.DataError, "differ in length"),
+        ([], lw.DataError, "no rows"),
+        (np.array([1j, 2]), lw.DataError, "complex"),
+        (np.zeros((2, 3, 4)), ValueError, "Trials"),
+        (pl.LazyFrame({"a": [1.0]}), TypeError, "collect"),
+        ("text", TypeError, "not str"),
+    ],
+)
+def test_what_is_not_a_table_of_numbers_is_explained(y, error, message):
+    with pytest.raises(error, match=message):
+        lw.acf(y)

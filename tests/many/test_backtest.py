@@ -1,0 +1,51 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from oracles import var_sample
+
+import lagwise as lw
+
+Y, X = var_sample(0, 900) + 30, np.random.default_rng(1).standard_normal((900, 1))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"lags": 2, "trend": "ct"}, {"lags": 1, "exog": X, "exog_lags": 2}, {}, {"lags": "bic", "exog": X}],
+)
+def test_a_rolling_var_equals_a_fresh_fit_at_each_origin(options):
+    y = np.where(np.arange(900)[:, None] == 446, np.nan, Y) if "trend" in options else Y
+    result = lw.backtest(y, lw.fit_var, 3, windows=6, stride=150, **options)
+    for end, upper in zip(result.origins, result.upper, strict=True):
+        past, future = (
+            {"exog": X[rows]} if "exog" in options else {} for rows in (slice(end), slice(end, end + 3))
+        )
+        assert_allclose(upper, lw.fit_var(y[:end], **options | past).forecast(3, **future).upper, rtol=1e-10)
+
+
+@pytest.mark.parametrize("refit", [True, False])
+def test_nothing_after_an_origin_reaches_its_forecast(refit):
+    y = np.asarray(lw.datasets.airline())
+    changed = np.r_[y[:-12], y[-12:] * 50]
+    first, second = (
+        lw.backtest(data, lw.auto_arima, 6, windows=3, stride=6, refit=refit, boxcox="auto")
+        for data in (y, changed)
+    )
+    assert np.array_equal(first.upper[:2], second.upper[:2])
+    assert not np.allclose(first.upper[2], second.upper[2])
+
+
+def test_scores_follow_their_definitions():
+    y = np.asarray(lw.datasets.airline())
+    result = lw.backtest(lw.datasets.airline(), lw.fit_arima, 2, windows=20, level=0.5, order=(0, 1, 0))
+    ends = np.arange(123, 143)
+    errors = np.c_[y[ends], y[ends + 1]] - y[ends - 1, None]
+    naive = np.array([np.abs(y[12:end] - y[: end - 12]).mean() for end in ends])
+    assert_allclose(result.mae, np.abs(errors).mean(axis=0))
+    assert_allclose(result.rmse, np.sqrt((errors**2).mean(axis=0)))
+    assert_allclose(result.mase, (np.abs(errors) / naive[:, None]).mean(axis=0))
+    assert_allclose(result.coverage, (np.abs(errors) <= result.upper - result.mean).mean(axis=0))
+
+
+def test_too_many_windows_are_refused():
+    with pytest.raises(lw.DataError, match="fewer windows"):
+        lw.backtest(Y, lw.fit_var, 5, windows=900)

@@ -1,0 +1,120 @@
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from numpy.testing import assert_allclose
+from oracles import var_sample
+
+import lagwise as lw
+
+MODEL = {"order": (1, 0, 0)}
+
+
+def shop(seed, n, end="2024-12-01"):
+    rng = np.random.default_rng(seed)
+    price = rng.standard_normal(n)
+    sales = 50 + var_sample(seed, n, 1)[:, 0] - 2 * price
+    return pd.DataFrame({"y": sales, "price": price}, pd.date_range(end=end, periods=n, freq="MS", name="ds"))
+
+
+SHOPS = {
+    "a": shop(0, 60),
+    "b": shop(1, 45, "2023-05-01"),
+    "c": shop(2, 70).drop(pd.Timestamp("2022-03-01")),
+    "d": shop(3, 60),
+}
+
+
+def long(shops=SHOPS):
+    return pd.concat(shops, names=["unique_id"]).reset_index().sample(frac=1, random_state=0)
+
+
+def assert_equals_single_calls(table, forecasts):
+    table = table if isinstance(table, pd.DataFrame) else table.to_pandas()
+    expected = pd.concat(
+        {id: ahead.to_frame() for id, ahead in forecasts.items()}, names=["unique_id"]
+    ).reset_index()
+    assert table.unique_id.tolist() == expected.unique_id.tolist()
+    assert table.ds.tolist() == expected.ds.tolist()
+    assert_allclose(table[["mean", "lower", "upper"]], expected[["mean", "lower", "upper"]], rtol=1e-12)
+
+
+@pytest.mark.parametrize(
+    "form", [long, lambda: pl.from_pandas(long()), lambda: {id: rows.y for id, rows in SHOPS.items()}]
+)
+@pytest.mark.parametrize(
+    ("fit", "options"),
+    [
+        (lw.fit_arima, MODEL | {"boxcox": 0, "fixed": {"ar1": 0.5}}),
+        (lw.auto_arima, {}),
+        (lw.fit_var, {"lags": 2}),
+        (lambda y: lw.fit_arima(np.log(y), (0, 1, 1)), {}),
+    ],
+)
+def test_each_result_equals_the_single_call(form, fit, options):
+    singles = {id: fit(rows.y, **options).forecast(3, level=0.8) for id, rows in SHOPS.items()}
+    assert_equals_single_calls(lw.forecast_many(form(), fit, 3, level=0.8, **options), singles)
+    assert_equals_single_calls(lw.fit_many(form(), fit, **options).forecast(3, level=0.8), singles)
+
+
+def test_wide_tables_and_numbered_time():
+    y = var_sample(0, 50)
+    expected = np.ravel([lw.fit_arima(column, **MODEL).forecast(2).mean for column in y.T])
+    wide = lw.forecast_many(y, lw.fit_arima, 2, **MODEL)
+    assert (wide.unique_id.tolist(), wide.ds.tolist()) == ([0, 0, 1, 1, 2, 2], [50, 51] * 3)
+    frame = (
+        pd.DataFrame(y, pd.Index(range(1900, 2150, 5), name="year")).melt(ignore_index=False).reset_index()
+    )
+    numbered = lw.forecast_many(
+        frame[::-1], lw.fit_arima, 2, id="variable", time="year", value="value", **MODEL
+    )
+    assert numbered.year.tolist() == [2150, 2155] * 3
+    assert_allclose([wide["mean"], numbered["mean"]], [expected] * 2)
+
+
+def test_regressors_and_their_future():
+    past, future = ({id: rows[part] for id, rows in SHOPS.items()} for part in (slice(-3), slice(-3, None)))
+    singles = {
+        id: lw.fit_arima(rows.y, exog=rows[["price"]], **MODEL).forecast(3, exog=future[id])
+        for id, rows in past.items()
+    }
+    table = lw.forecast_many(
+        long(past), lw.fit_arima, 3, exog=["price"], future=long(future).drop(columns="y"), **MODEL
+    )
+    assert_equals_single_calls(table, singles)
+
+
+def test_a_vector_model_for_each_id():
+    table = lw.forecast_many(long(), lw.fit_var, 2, value=["y", "price"], lags=1)
+    assert table.series.tolist() == ["y", "price"] * 8
+    assert_equals_single_calls(table, {id: lw.fit_var(rows, 1).forecast(2) for id, rows in SHOPS.items()})
+
+
+@pytest.mark.parametrize(("fit", "options"), [(lw.fit_arima, MODEL), (lw.fit_var, {"lags": 1})])
+def test_failures_are_named_once_and_the_rest_go_on(fit, options):
+    bad = {"short": shop(4, 2), "twice": pd.concat([shop(5, 30)] * 2), "wild": shop(6, 30).assign(y=np.inf)}
+    with pytest.warns(lw.SeriesWarning, match="3 of 7") as caught:
+        fits = lw.fit_many(long(SHOPS | bad), fit, **options)
+    assert (len(caught), list(fits), sorted(fits.errors)) == (1, list(SHOPS), list(bad))
+    assert "appears more than once" in str(fits.errors["twice"])
+    with pytest.warns(lw.SeriesWarning, match="'short'"):
+        assert lw.forecast_many(long(SHOPS | bad), fit, 1, **options).unique_id.tolist() == list(SHOPS)
+
+
+@pytest.mark.parametrize("fit", [lw.fit_arima, lw.fit_var])
+def test_a_bad_argument_is_raised_and_not_reported(fit):
+    with pytest.raises(TypeError, match="odrer"):
+        lw.fit_many(long(), fit, odrer=(1, 0, 0))
+
+
+@pytest.mark.parametrize("refit", [False, True])
+def test_the_collection_takes_new_rows_and_survives_a_file(refit, tmp_path):
+    with pytest.warns(lw.SeriesWarning):
+        lw.fit_many(
+            long({id: rows[:-6] for id, rows in SHOPS.items()} | {"stub": shop(4, 2)}), lw.fit_arima, **MODEL
+        ).save(tmp_path / "fits")
+    fits = lw.load(tmp_path / "fits").append(long({id: SHOPS[id][-5:] for id in "abc"}), refit=refit)
+    singles = {id: lw.fit_arima(rows.y[:-6], **MODEL) for id, rows in SHOPS.items()}
+    singles |= {id: singles[id].append(SHOPS[id].y[-5:], refit=refit) for id in "abc"}
+    assert_equals_single_calls(fits.forecast(2), {id: fit.forecast(2) for id, fit in singles.items()})
+    assert isinstance(fits.errors["stub"], lw.DataError)

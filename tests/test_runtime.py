@@ -1,0 +1,108 @@
+"""The library as a citizen of a Python process."""
+
+import importlib
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+import lagwise as lw
+from lagwise import _progress
+
+Y = np.random.default_rng(0).standard_normal((100_000, 6))
+
+
+def run(code, env=None):
+    prelude = (
+        "import os, sys, numpy as np, lagwise as lw\ny = np.random.default_rng(0).normal(size=(100_000, 6))\n"
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", prelude + code], capture_output=True, text=True, timeout=120, env=env
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout.strip()
+
+
+def test_numpy_alone_is_enough():
+    block = "sys.modules.update(dict.fromkeys(['pandas', 'polars', 'pyarrow', 'scipy', 'matplotlib', 'tqdm', 'dask']))\n"
+    code = """
+[getattr(lw, name) for name in lw.__all__]
+fit = lw.auto_arima(lw.datasets.airline())
+print(fit.forecast(1).index[0], bool(str(fit.summary())))
+try: fit.forecast(1).plot()
+except ImportError as error: print(error)
+"""
+    assert run(block + code).splitlines() == [
+        "1961-01-01 True",
+        "plotting needs matplotlib; install it with `pip install matplotlib`",
+    ]
+
+
+def test_each_family_exports_what_the_package_routes_to_it():
+    for family, names in lw._FAMILIES.items():
+        if names and not family.startswith("_"):
+            assert set(names.split()) <= set(importlib.import_module(f"lagwise.{family}").__all__)
+    assert all(">>>" in getattr(lw, name).__doc__ for name in lw.__all__ if name != "datasets")
+
+
+def test_the_environment_sets_the_default_thread_count(monkeypatch):
+    monkeypatch.delenv("LAGWISE_NUM_THREADS", raising=False)
+    monkeypatch.setenv("OMP_NUM_THREADS", "5")
+    assert run("print(lw.threads())") == "5"
+    monkeypatch.setenv("LAGWISE_NUM_THREADS", "3")
+    assert run("print(lw.threads())") == "3"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="fork")
+def test_a_forked_child_gets_its_own_threads():
+    code = "lw.fit_var(y, 3)\nif (child := os.fork()) == 0: os._exit(lw.fit_var(y, 7).lags)\nprint(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))"
+    assert run(code) == "7"
+
+
+@pytest.mark.parametrize(
+    "call", ["lw.fit_var(y, 4).irf(2, draws=10**6)", "lw.pacf(np.tile(y[:, 0], 20), 10**6, method='burg')"]
+)
+def test_ctrl_c_stops_a_call_of_many_minutes(call):
+    code = f"""
+import signal, threading
+threading.Timer(0.5, signal.raise_signal, [signal.SIGINT]).start()
+try: {call}
+except KeyboardInterrupt: print(lw.fit_var(y, 2).lags)
+"""
+    assert run(code) == "2"
+
+
+def test_a_long_call_shows_its_progress(monkeypatch, capsys):
+    monkeypatch.setattr(_progress, "DELAY", 0)
+    lw.fit_var(Y, 4).irf(2, draws=150)
+    assert "Drawing bands" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: lw.fit_var(Y, 10_000),
+        lambda: lw.fit_var(Y, 1).forecast(10**9),
+        lambda: lw.fit_var(Y, 1).simulate(10**5, paths=10**5),
+        lambda: lw.fit_var(Y, 1).irf(10**4, draws=10**8),
+        lambda: lw.Process().simulate(10**9),
+        lambda: lw.Process().psi(10**30),
+        lambda: lw.ccm(np.tile(Y[:1000], 1000), 900),
+    ],
+)
+def test_an_absurd_size_is_refused(call):
+    with pytest.raises(ValueError, match="past the limit"):
+        call()
+
+
+def test_calls_from_several_python_threads_agree_with_one():
+    def work(lags):
+        return lw.fit_var(Y, lags).irf(3, draws=8, seed=lags).upper
+
+    with ThreadPoolExecutor(4) as pool:
+        together = list(pool.map(work, range(1, 9)))
+    with lw.threads(1):
+        assert_array_equal(together, [work(lags) for lags in range(1, 9)])
