@@ -42,7 +42,7 @@ def fit_contest(y, lags, wrap=np.asarray):
         return fit.params, fit.stderr
 
     def by_numpy():
-        coefficients, inverse, squares, df = normal_equations(np.asarray(data), lags)
+        coefficients, inverse, squares, df = normal_equations(np.asarray(data, float), lags)
         return coefficients.T.ravel(), np.sqrt(np.outer(squares / df, np.diag(inverse))).ravel()
 
     def same_coefficients(ours, theirs):

@@ -55,11 +55,28 @@ def fraction(name: str, value: Any) -> float:
     return float(value)
 
 
+def flag(name: str, value: Any) -> bool:
+    """Check for True or False. Other values are refused, because "no" would count as true."""
+    if type(value) is bool:
+        return value
+    if isinstance(value, np.bool_ | int) and value in (0, 1):
+        return bool(value)
+    raise TypeError(f"{name} must be True or False, not {value!r}")
+
+
+def labels(value: Any, k: int) -> tuple[str, ...]:
+    """Check for a different label for each of `k` series."""
+    names = tuple(map(str, value)) if np.iterable(value) and not isinstance(value, str) else ()
+    if not len(names) == len(set(names)) == k:
+        raise ValueError(f"names must be {k} different labels, one for each series, not {value!r}")
+    return names
+
+
 def choice(name: str, value: T, options: Collection[str | None]) -> T:
     """Check for one of a few words."""
-    if not (value is None or isinstance(value, str)) or value not in options:
-        raise ValueError(f"{name} must be one of {', '.join(map(repr, options))}, not {value!r}")
-    return value
+    if (isinstance(value, str) or value is None) and value in options:
+        return value
+    raise ValueError(f"{name} must be one of {', '.join(map(repr, options))}, not {value!r}")
 
 
 def finite_array(name: str, value: Any) -> Array:

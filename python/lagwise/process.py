@@ -63,10 +63,8 @@ class Process(Savable):
         )
         core.check_covariance(parts[3])
         k = len(parts[2])
-        if names is not None and not len(names) == len(set(names)) == k:
-            raise ValueError(f"names must be {k} different labels, one for each series")
         labels = (
-            tuple(map(str, names)) if names is not None else ("y",) if univariate else default_names("y", k)
+            _checks.labels(names, k) if names is not None else ("y",) if univariate else default_names("y", k)
         )
         self._fill(parts, univariate, labels, "pandas")
 
@@ -257,14 +255,14 @@ def _with_axes(given: dict[str, Array]) -> tuple[ProcessParts, bool]:
     """Give each parameter its ``k`` axes, and say whether none had any."""
     axes = {"ar": 3, "ma": 3, "const": 1, "noise_cov": 2}
     sizes = [array.shape[-1] for name, array in given.items() if array.ndim == axes[name]]
-    k = sizes[0] if sizes else 1
+    k = max([1, *sizes[:1]])
     ar, ma, const, noise_cov = given.values()
     ar, ma = (
         lags.reshape(-1, k, k) if lags.ndim < 2 and (k == 1 or not lags.size) else lags for lags in (ar, ma)
     )
     const = np.full(k, const) if const.ndim == 0 else const
     noise_cov = noise_cov * np.eye(k) if noise_cov.ndim == 0 else noise_cov
-    if k == 0 or (ar.shape[1:], ma.shape[1:], const.shape, noise_cov.shape) != ((k, k), (k, k), (k,), (k, k)):
+    if (ar.shape[1:], ma.shape[1:], const.shape, noise_cov.shape) != ((k, k), (k, k), (k,), (k, k)):
         shapes = ", ".join(f"{name} {array.shape}" for name, array in given.items())
         raise ValueError(
             f"the shapes must be ar (p, k, k), ma (q, k, k), const (k,), noise_cov (k, k); they are {shapes}"

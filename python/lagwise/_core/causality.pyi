@@ -8,8 +8,13 @@ from lagwise.var.sample import Layout, Tables
 _Test: TypeAlias = tuple[float, float, int, float | None]
 
 def granger(
-    layout: Layout, factor: Factor, names: Names, question: Question, test: str, sample: Tables | None
-) -> tuple[_Test, float]: ...
+    layout: Layout,
+    source: tuple[Factor | None, Tables | None],
+    names: Names,
+    question: Question,
+    test: str,
+    robust: bool,
+) -> tuple[_Test, float, int]: ...
 def network(layout: Layout, factor: Factor, names: Names, conditional: bool) -> tuple[list[Array], int]: ...
 def instantaneous(layout: Layout, factor: Factor, first: list[int], second: list[int]) -> _Test: ...
 def partial(

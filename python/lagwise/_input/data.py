@@ -107,7 +107,7 @@ class Recording:
 
 def position(names: Names, column: Label) -> int:
     """Find a column by name, or else by position."""
-    if isinstance(column, str | int | np.integer) and not isinstance(column, bool):
+    if isinstance(column, (str, int, np.integer)) and type(column) is not bool:
         if column in names:
             return names.index(column)
         if not isinstance(column, str) and -len(names) <= column < len(names):
@@ -123,10 +123,9 @@ def observed(values: Array) -> int:
 
 def positions(names: Names, columns: Any) -> list[int]:
     """Find a column, or a list of them, by name or position."""
-    return [
-        position(names, column)
-        for column in (columns if np.iterable(columns) and not isinstance(columns, str) else [columns])
-    ]
+    if isinstance(columns, (str, int)) or not np.iterable(columns):
+        return [position(names, columns)]
+    return [position(names, column) for column in columns]
 
 
 def drop_axes(array: Array, axes: int) -> Shaped:

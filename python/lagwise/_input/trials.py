@@ -40,9 +40,7 @@ class Trials(Record, Recording):
             raise ValueError(f"time_axis must be 1 or 2, not {time_axis}")
         data = _join_list(x, time_axis) if isinstance(x, list | tuple) else _join_array(x, time_axis)
         if names is not None:
-            if len(set(names)) != len(names) or len(names) != data.k:
-                raise ValueError(f"names must be {data.k} different labels, one for each channel")
-            data = data._replace(names=tuple(map(str, names)), labelled=True)
+            data = data._replace(names=_checks.labels(names, data.k), labelled=True)
         self.__setstate__({"data": data})
 
     def __len__(self) -> int:

@@ -13,7 +13,7 @@ from lagwise._types import Array, Axes, Frame, Names, Request
 def irf_request(steps: int, kind: str, cumulative: bool) -> Request:
     """Check the arguments of ``irf``."""
     kind = _checks.choice("kind", kind, ("cholesky", "unit", "generalized"))
-    return kind, _checks.count("steps", steps), bool(cumulative)
+    return kind, _checks.count("steps", steps), _checks.flag("cumulative", cumulative)
 
 
 def fevd_request(steps: int) -> Request:

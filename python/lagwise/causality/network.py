@@ -146,17 +146,18 @@ def granger_matrix(
         _checks.choice("correction", correction, _CORRECTIONS),
         _checks.fraction("alpha", alpha),
     )
+    conditional = _checks.flag("conditional", conditional)
     source = read_source(y, trend, own=False)
     data = source.sample.data
     if data.k < 2:
         raise ValueError("a Granger matrix needs at least two series")
     layout = source.sample.with_lags(choose_lags(source, lags)).layout
-    factor = source.factor(layout, whole=bool(conditional))
-    (statistic, pvalue, magnitude), df = core.network(layout, factor, source.sample.names, bool(conditional))
+    factor = source.factor(layout, whole=conditional)
+    (statistic, pvalue, magnitude), df = core.network(layout, factor, source.sample.names, conditional)
     autonomy = magnitude.diagonal().copy()
     for table in (statistic, pvalue, magnitude):
         np.fill_diagonal(table, np.nan)
-    settings = (bool(conditional), correction, alpha, data.names, data.library)
+    settings = (conditional, correction, alpha, data.names, data.library)
     return GrangerMatrix(
         statistic, pvalue, magnitude, autonomy, layout.lags, factor[0], (layout.lags, df), *settings
     )

@@ -18,6 +18,7 @@ from lagwise.var.estimate import CRITERIA, compare_orders
 from lagwise.var.sample import Sample, read_sample
 from lagwise.var.source import Source
 
+_ROLES = ("cause", "effect")
 _METHODS = {"f": "F", "wald": "Wald", "lr": "likelihood-ratio"}
 
 
@@ -32,32 +33,33 @@ class Question(NamedTuple):
     extra_lags: int
 
 
-def _groups(names: Names, **wanted: Any) -> list[list[int]]:
-    """Find groups of columns that do not overlap. ``given`` may be empty, or "rest"."""
-    groups: list[list[int]] = []
-    taken: dict[int, str] = {}
-    for role, columns in wanted.items():
-        if role == "given" and (columns is None or (isinstance(columns, str) and columns == "rest")):
-            columns = [] if columns is None else [name for j, name in enumerate(names) if j not in taken]
-        groups.append(positions(names, columns))
-        if not groups[-1] and role != "given":
-            raise ValueError(f"{role} must name at least one column")
-        for j in groups[-1]:
-            if j in taken:
-                raise ValueError(
-                    f"column {names[j]!r} is in {taken[j]} and again in {role}; name each column once"
-                )
-            taken[j] = role
+def _groups(names: Names, roles: tuple[str, str], first: Any, second: Any, given: Any) -> list[list[int]]:
+    """Find two groups of columns and those that are given, none of which overlap."""
+    groups = [positions(names, first), positions(names, second)]
+    named = groups[0] + groups[1]
+    if isinstance(given, str) and given == "rest":
+        groups.append([j for j in range(len(names)) if j not in named])
+    else:
+        groups.append([] if given is None else positions(names, given))
+    if not (groups[0] and groups[1]):
+        raise ValueError(f"{roles[0]} and {roles[1]} must each name at least one column")
+    named += groups[2]
+    if len(set(named)) < len(named):
+        twice = next(j for j in named if named.count(j) > 1)
+        places = [
+            role for role, group in zip((*roles, "given"), groups, strict=True) for j in group if j == twice
+        ]
+        raise ValueError(
+            f"column {names[twice]!r} is in {places[0]} and again in {places[1]}; name each column once"
+        )
     return groups
 
 
 def _listed(names: Names) -> str:
-    words = [repr(name) for name in names[:5]] + ([f"{len(names) - 5} more"] if len(names) > 5 else [])
-    return words[0] if len(words) == 1 else f"{', '.join(words[:-1])} and {words[-1]}"
-
-
-def _conditions(effect: Names, given: Names) -> str:
-    return f"given the past of {_listed(effect + given)}"
+    if len(names) == 1:
+        return repr(names[0])
+    head, last = (names[:-1], repr(names[-1])) if len(names) <= 6 else (names[:5], f"{len(names) - 5} more")
+    return f"{', '.join(map(repr, head))} and {last}"
 
 
 def choose_lags(source: Source, lags: int | str) -> int:
@@ -141,30 +143,35 @@ def granger(
     True
     """
     data = read(y)
-    groups = _groups(data.names, cause=cause, effect=effect, given=given)
-    used = sorted(j for group in groups for j in group)
-    if len(used) < data.k:
-        data, groups = data.columns(used), [[used.index(j) for j in group] for group in groups]
-    source = Source(read_sample(data, trend, own=False))
-    if isinstance(lags, tuple | list):
+    groups = _groups(data.names, _ROLES, cause, effect, given)
+    causes, effects, others = groups
+    if len(causes) + len(effects) + len(others) < data.k:
+        used = sorted(causes + effects + others)
+        data, (causes, effects, others) = (
+            data.columns(used),
+            ([used.index(j) for j in group] for group in groups),
+        )
+    if isinstance(lags, (tuple, list)):
         if len(lags) != 2:
             raise ValueError(f"lags must be a number, a criterion or a pair (own, cause), not {lags}")
         own, tested = lags = (
             _checks.count("the own lags", lags[0]),
             _checks.count("the cause's lags", lags[1], 1),
         )
+    elif isinstance(lags, str):
+        own = tested = lags = choose_lags(Source(read_sample(data, trend, own=False)), lags)
     else:
-        own = tested = lags = choose_lags(source, lags)
-    question = Question(groups[0], groups[1], groups[2], own, tested, _checks.count("extra_lags", extra_lags))
-    sample = source.sample.with_lags(max(own, tested) + question.extra_lags)
-    return _answer(sample, source.factor(sample.layout, whole=False), question, lags, test, robust)
+        own = tested = lags = _checks.count("lags", lags, 1)
+    extra = _checks.count("extra_lags", extra_lags)
+    sample = read_sample(data, trend, own=False, lags=max(own, tested) + extra)
+    return _answer(sample, None, Question(causes, effects, others, own, tested, extra), lags, test, robust)
 
 
 def granger_of_fit(
     sample: Sample, factor: Factor, cause: Any, effect: Any, given: Any, test: str, robust: bool
 ) -> GrangerTest:
     """Test within a fitted VAR."""
-    lags, groups = sample.layout.lags, _groups(sample.data.names, cause=cause, effect=effect, given=given)
+    lags, groups = sample.layout.lags, _groups(sample.data.names, _ROLES, cause, effect, given)
     if lags == 0:
         raise ValueError("a VAR(0) has no lags to test; fit at least one, or use lw.granger")
     return _answer(
@@ -173,17 +180,30 @@ def granger_of_fit(
 
 
 def _answer(
-    sample: Sample, factor: Factor, question: Question, lags: int | tuple[int, int], test: str, robust: bool
+    sample: Sample,
+    factor: Factor | None,
+    question: Question,
+    lags: int | tuple[int, int],
+    test: str,
+    robust: bool,
 ) -> GrangerTest:
+    """Make the test: from a fit's factor, or else from the rows."""
+    robust, data = _checks.flag("robust", robust), sample.data
     method = f"Granger {'robust ' if robust else ''}{_METHODS[_checks.choice('test', test, _METHODS)]}"
     if robust and test == "lr":
         raise ValueError('the likelihood ratio has no robust form; use test="f" or "wald"')
-    tables, data = sample.tables() if robust else None, sample.data
-    (statistic, pvalue, df, residual_df), magnitude = core.granger(
-        sample.layout, factor, sample.names, question, test, tables
+    tables = sample.tables() if robust or factor is None else None
+    outcome, magnitude, nobs = core.granger(
+        sample.layout, (factor, tables), sample.names, question, test, robust
     )
-    cause, effect, given = [tuple([data.names[j] for j in group]) for group in question[:3]]
-    null = f"the past of {_listed(cause)} does not help to predict {_listed(effect)}, {_conditions(effect, given)}"
+    statistic, pvalue, df, residual_df = outcome
+    name = data.names.__getitem__
+    cause, effect, given = (
+        tuple(map(name, question[0])),
+        tuple(map(name, question[1])),
+        tuple(map(name, question[2])),
+    )
+    null = f"the past of {_listed(cause)} does not help to predict {_listed(effect)}, given the past of {_listed(effect + given)}"
     degrees = (
         df if residual_df is None else (df, int(residual_df) if residual_df.is_integer() else residual_df)
     )
@@ -199,7 +219,7 @@ def _answer(
         effect,
         given,
         lags,
-        factor[0],
+        nobs,
         magnitude,
     )
 
@@ -226,7 +246,7 @@ def instantaneous_causality(
         raise ValueError(f"between must be a pair of groups, such as ('a', ['b', 'c']), not {between!r}")
     source = Source(read_sample(y, trend, own=False))
     data = source.sample.data
-    groups = _groups(data.names, **{"the first group": between[0], "the second group": between[1]})
+    groups = _groups(data.names, ("the first group", "the second group"), *between, None)[:2]
     layout = source.sample.with_lags(
         choose_lags(source, lags) if isinstance(lags, str) else _checks.count("lags", lags)
     ).layout
@@ -298,7 +318,7 @@ def partial_granger(
     """
     source = Source(read_sample(y, trend, own=False))
     names, lags = source.sample.data.names, choose_lags(source, lags)
-    causes, effects, given = _groups(names, cause=cause, effect=effect, given="rest")
+    causes, effects, given = _groups(names, _ROLES, cause, effect, "rest")
     sample, question = source.sample.with_lags(lags), Question(causes, effects, given, lags, lags, 0)
     plan = (_checks.count("draws", draws), _checks.seed(seed))
     with Progress("Resampling") as report:

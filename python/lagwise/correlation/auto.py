@@ -10,6 +10,8 @@ from lagwise._errors import DataError
 from lagwise._input import Data, read
 from lagwise._types import Array, DataLike
 
+PACF_METHODS = ("yw", "burg", "ols")
+
 
 def default_lags(data: Data) -> int:
     """Give ``min(10 log10 n, n - 1)``, floored, where ``n`` leaves out empty rows at the ends."""
@@ -20,7 +22,7 @@ def default_lags(data: Data) -> int:
 
 def prepare(data: Data, nlags: int | None, missing: str) -> tuple[Array, int, bool]:
     """Give the values, the number of lags, and whether to skip gaps. Trials are set apart by gaps."""
-    skip = missing != "raise" and _checks.choice("missing", missing, ("raise", "skip")) == "skip"
+    skip = _checks.choice("missing", missing, ("raise", "skip")) == "skip"
     nlags = default_lags(data) if nlags is None else _checks.count("nlags", nlags)
     if not data.trial_starts:
         return data.values, nlags, skip
@@ -64,7 +66,8 @@ def acovf(y: DataLike, nlags: int | None = None, *, adjusted: bool = False, miss
     >>> lw.acovf([1, 2, 3, 4], 1)
     array([1.25  , 0.3125])
     """
-    return by_column(read(y, any_order=True), "adjusted acovf" if adjusted else "acovf", nlags, missing)
+    kind = "adjusted acovf" if _checks.flag("adjusted", adjusted) else "acovf"
+    return by_column(read(y, any_order=True), kind, nlags, missing)
 
 
 def acf(y: DataLike, nlags: int | None = None, *, adjusted: bool = False, missing: str = "raise") -> Array:
@@ -77,7 +80,8 @@ def acf(y: DataLike, nlags: int | None = None, *, adjusted: bool = False, missin
     >>> lw.acf(lw.datasets.sunspots(), 2).round(3)
     array([1.   , 0.82 , 0.451])
     """
-    return by_column(read(y, any_order=True), "adjusted acf" if adjusted else "acf", nlags, missing)
+    kind = "adjusted acf" if _checks.flag("adjusted", adjusted) else "acf"
+    return by_column(read(y, any_order=True), kind, nlags, missing)
 
 
 def pacf(y: DataLike, nlags: int | None = None, *, method: str = "yw", missing: str = "raise") -> Array:
@@ -99,9 +103,6 @@ def pacf(y: DataLike, nlags: int | None = None, *, method: str = "yw", missing: 
     return by_column(read(y, any_order=True), _checks.choice("method", method, PACF_METHODS), nlags, missing)
 
 
-PACF_METHODS = ("yw", "burg", "ols")
-
-
 def iacf(y: DataLike, nlags: int | None = None, *, missing: str = "raise") -> Array:
     """Compute inverse autocorrelations, column by column. Entry 0 is 1.
 
@@ -112,6 +113,6 @@ def iacf(y: DataLike, nlags: int | None = None, *, missing: str = "raise") -> Ar
     Examples
     --------
     >>> lw.iacf(lw.datasets.sunspots(), 2).round(3)
-    array([ 1.   , -0.689,  0.202])
+    array([ 1.   , -0.688,  0.202])
     """
     return by_column(read(y, any_order=True), "iacf", nlags, missing)

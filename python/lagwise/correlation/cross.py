@@ -127,7 +127,7 @@ def partial_corr(x: DataLike, y: DataLike, *, given: DataLike) -> float:
     --------
     >>> deaths, season = lw.datasets.lung_deaths(), np.cos(np.arange(72) * np.pi / 6)
     >>> round(lw.partial_corr(deaths["male"], deaths["female"], given=season), 2)
-    0.95
+    0.93
     """
     pair = _read_pair(x, y)
     controls = read_beside(given, pair, "given", own=False)

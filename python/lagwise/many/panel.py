@@ -47,6 +47,8 @@ def read_panel(data: Any, id: str, time: str, value: Any, exog: Any) -> Panel:
     """Read a long frame, a wide frame or array, or a mapping of series."""
     univariate = not isinstance(value, list | tuple)
     roles = Roles(id, time, (value,) if univariate else tuple(value), univariate)
+    if not all(isinstance(name, str | int) for name in (id, time, *roles.values)):
+        raise TypeError(f"id, time and value must name columns, not {id!r}, {time!r} and {value!r}")
     if is_long(data, id):
         if exog is not None and not _is_names(exog):
             raise TypeError("with a long frame, exog names its columns of regressors, such as exog=['price']")

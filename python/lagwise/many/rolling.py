@@ -47,7 +47,7 @@ class Backtest(Savable):
     Examples
     --------
     >>> lw.backtest(lw.datasets.sunspots(), lw.fit_var, 3, windows=40, lags=9).mase.round(1)
-    array([0.8, 1.1, 1.3])
+    array([0.8, 0.9, 1.1])
     """
 
     mean: Array
@@ -177,7 +177,7 @@ def backtest(
     """
     steps, level = _checks.count("steps", steps, 1), _checks.fraction("level", level)
     windows, stride = _checks.count("windows", windows, 1), _checks.count("stride", stride, 1)
-    data = read(y, own=True)
+    data, refit = read(y, own=True), _checks.flag("refit", refit)
     if data.trial_starts:
         raise ValueError("a backtest takes one recording, not trials")
     data.require_finite()

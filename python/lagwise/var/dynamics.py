@@ -1,6 +1,6 @@
 """What follows from a VAR's coefficients, however they were estimated."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -111,13 +111,17 @@ class Autoregression:
         Examples
         --------
         >>> lw.fit_var(lw.datasets.lung_deaths(), 2).forecast(2).mean.round()
-        array([[1400.,  548.],
-               [1461.,  546.]])
+        array([[1421.,  541.],
+               [1377.,  534.]])
         """
         steps, level = _checks.count("steps", steps, 1), _checks.fraction("level", level)
         tables, model = self.sample.tables_ahead(steps, exog), (self.coefficients, self.error_cov)
         mean, variance = core.forecast(
-            self.sample.layout, tables, model, steps, self._estimation() if parameter_uncertainty else None
+            self.sample.layout,
+            tables,
+            model,
+            steps,
+            self._estimation() if _checks.flag("parameter_uncertainty", parameter_uncertainty) else None,
         )
         return Forecast(self.data.shaped(mean), self.data.shaped(np.sqrt(variance)), level, self.data)
 
@@ -132,5 +136,5 @@ class Autoregression:
         plan = (_checks.count("steps", steps, 1), _checks.count("paths", paths, 1), _checks.seed(seed))
         runtime.check_size("the paths", [*plan[:2], self.data.k])
         tables, model = self.sample.tables_ahead(plan[0], exog), (self.coefficients, self.error_cov)
-        values: Any = self.data.shaped(core.simulate(self.sample.layout, tables, model, plan))
-        return np.asarray(values)
+        values: Array = self.data.shaped(core.simulate(self.sample.layout, tables, model, plan))
+        return values

@@ -206,7 +206,7 @@ class VARFit(Autoregression, Responding, Fit):
         start = max(self.data.n - sample.layout.memory, 0)
         pooled = core.pool(sample.layout, sample.kept_tables(start), sample.names, self.pooled) or self.pooled
         kept = sample if sample.dropped is None else sample.last_rows()
-        if refit:
+        if _checks.flag("refit", refit):
             return estimate(kept, self.free, pooled)
         loglik = self.loglik + core.noise_loglik(sample.errors(self.coefficients, start), self._ml_cov)
         return replace(self, sample=kept, pooled=pooled, loglik=loglik)

@@ -4,7 +4,9 @@ use pyo3::prelude::*;
 
 #[pymodule(submodule)]
 pub mod causality {
+    use lagwise_core::Error;
     use lagwise_core::causality::{self, Comparison, Outcome, Question, Statistic};
+    use lagwise_core::moments::Precision;
     use pyo3::exceptions::PyValueError;
     use pyo3::prelude::*;
 
@@ -26,30 +28,37 @@ pub mod causality {
         (outcome.statistic, outcome.pvalue, outcome.df, outcome.residual_df)
     }
 
-    /// The test and the magnitude. It is robust if the factor's `sample` is given.
+    /// The test, the magnitude and the number of rows. Without a factor, or if `robust`, it needs the sample.
     #[pyfunction]
     fn granger(
         layout: LayoutParts,
-        factor: FactorParts<Input>,
+        source: (Option<FactorParts<Input>>, Option<SampleParts>),
         names: Names,
         question: QuestionParts,
         test: &str,
-        sample: Option<SampleParts>,
-    ) -> PyResult<(Test, f64)> {
-        let (layout, factor, sample) =
-            (var::layout(layout), arrays::factor(&factor)?, sample.as_ref().map(var::sample).transpose()?);
+        robust: bool,
+    ) -> PyResult<(Test, f64, usize)> {
+        let (layout, factor) = (var::layout(layout), source.0.as_ref().map(arrays::factor).transpose()?);
+        let sample = source.1.as_ref().map(var::sample).transpose()?;
         let statistic = match test {
             "f" => Statistic::F,
             "wald" => Statistic::Wald,
             _ => Statistic::LikelihoodRatio,
         };
         run_on(names, || {
-            let comparison = Comparison::new(&layout, &factor, &ask(question))?;
-            let outcome = match sample {
-                Some(sample) => causality::robust_wald(&comparison, &layout.design(&sample)?, statistic),
-                None => comparison.test(statistic),
+            let design =
+                || layout.design(&sample.ok_or_else(|| Error::argument("the core needs the sample"))?);
+            let factor = match factor {
+                Some(factor) => factor,
+                None => layout.with_own_trend(design()?.factor(Precision::Full)?),
             };
-            Ok((tuple(outcome?), comparison.magnitude()?))
+            let comparison = Comparison::new(&layout, &factor, &ask(question))?;
+            let outcome = if robust {
+                causality::robust_wald(&comparison, &design()?, statistic)
+            } else {
+                comparison.test(statistic)
+            };
+            Ok((tuple(outcome?), comparison.magnitude()?, comparison.nobs()))
         })
     }
 

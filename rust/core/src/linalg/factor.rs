@@ -6,7 +6,9 @@ use faer::linalg::qr::no_pivoting::factor as qr;
 use faer::linalg::solvers::Solve;
 use faer::{Mat, Par};
 
-use super::vector::dot;
+use pulp::{Arch, Simd};
+
+use super::vector::{add_scaled_with, dot, dot_with, power_of_two};
 use super::{Matrix, ViewMut, multiply_add};
 use crate::{Result, exec};
 
@@ -93,6 +95,9 @@ pub fn is_covariance(a: &Matrix) -> bool {
 /// about zero; pivots after that one say nothing, though `L L'` still holds.
 pub fn compress(mut a: Matrix) -> Matrix {
     let (variables, samples) = (a.rows(), a.cols());
+    if variables <= SMALL && variables * samples <= 4096 {
+        return compress_small(a);
+    }
     let block = qr::recommended_block_size::<f64>(samples, variables);
     let mut reflectors = Mat::zeros(block, samples.min(variables));
     let needed = qr::qr_in_place_scratch::<f64>(samples, variables, block, Par::Seq, Default::default());
@@ -105,6 +110,39 @@ pub fn compress(mut a: Matrix) -> Matrix {
         variables,
         |i, j| if j <= i && j < samples { a[(i, j)] * signs[j] } else { 0.0 },
     )
+}
+
+/// Up to this many variables, faer's fixed costs outweigh its blocking.
+const SMALL: usize = 48;
+
+#[pulp::with_simd(compress_small = Arch::new())]
+#[inline(always)]
+fn compress_small_with<S: Simd>(simd: S, mut a: Matrix) -> Matrix {
+    let (variables, samples) = (a.rows(), a.cols());
+    let mut lower = Matrix::zeros(variables, variables);
+    for j in 0..variables.min(samples) {
+        let (done, later) = a.values_mut().split_at_mut((j + 1) * samples);
+        let (head, tail) =
+            done[j * samples + j..].split_first_mut().expect("j is below the number of samples");
+        // The row is scaled first, so that its squares neither overflow nor vanish.
+        let gain = 1.0
+            / power_of_two(
+                tail.iter().fold(head.abs(), |size, x| if x.abs() > size { x.abs() } else { size }),
+            );
+        tail.iter_mut().for_each(|x| *x *= gain);
+        let (head, sign) = (*head * gain, head.signum());
+        let length = (head * head + dot_with(simd, tail, tail)).sqrt();
+        // The reflection in `(head + sign length, tail)` takes the row to `(-sign length, 0)`.
+        let first = head + sign * length;
+        let weight = if length > 0.0 { 1.0 / (length * first.abs()) } else { 0.0 };
+        lower[(j, j)] = length / gain;
+        for (i, row) in later.chunks_exact_mut(samples).enumerate() {
+            let projection = weight * (first * row[j] + dot_with(simd, tail, &row[j + 1..]));
+            lower[(j + 1 + i, j)] = sign * (projection * first - row[j]);
+            add_scaled_with(simd, &mut row[j + 1..], -projection, tail);
+        }
+    }
+    lower
 }
 
 /// `a^-1 rhs` by pivoted elimination, or `None` if that is not finite.

@@ -1,0 +1,59 @@
+"""Identify, fit, check and forecast on bundled data: ``python -m lagwise.demo [figure.png]``."""
+
+import sys
+from typing import Any
+
+import numpy as np
+
+import lagwise as lw
+from lagwise import _checks
+
+
+def _heading(text: str) -> None:
+    print(f"\n\n### {text}\n")
+
+
+def airline_model(axes: Any) -> None:
+    """Take the airline passengers through the Box-Jenkins cycle, on three axes."""
+    passengers = lw.datasets.airline()
+    changes = lw.diff(np.log(passengers), seasonal=1)
+    _heading("Identify: log airline passengers, after a monthly and a yearly difference")
+    print("ACF at lags 1 and 12: ", lw.acf(changes, 12)[[1, 12]].round(2))
+    print("PACF at lags 1 and 12:", lw.pacf(changes, 12)[[1, 12]].round(2))
+    lw.plot_acf(changes, 36, ax=axes[0]).set_title("ACF of the differenced log passengers", loc="left")
+    lw.plot_pacf(changes, 36, ax=axes[1]).set_title("PACF of the differenced log passengers", loc="left")
+
+    _heading("Fit the airline model")
+    fit = lw.fit_arima(passengers, (0, 1, 1), (0, 1, 1, 12), boxcox=0)
+    print(fit.summary())
+    _heading("Check")
+    print(fit.diagnose())
+    _heading("Forecast")
+    ahead = fit.forecast(24)
+    for date, mean, lower, upper in zip(ahead.index[:3], ahead.mean, ahead.lower, ahead.upper, strict=False):
+        print(f"{date}: {mean:.0f} (95% interval: {lower:.0f} to {upper:.0f})")
+    ahead.plot(axes[2])
+
+
+def macro_var(axes: Any) -> None:
+    """Fit, test and forecast a VAR of US growth rates, on three axes."""
+    growth = 400 * lw.diff(np.log(lw.datasets.us_macro()[["gdp", "consumption", "investment"]]))
+    _heading("A VAR of US growth, in percent a year")
+    print(lw.select_order(growth, 8))
+    fit = lw.fit_var(growth, 3)
+    print(fit, fit.diagnose().whiteness, fit.granger(cause="consumption", effect="gdp"), sep="\n\n")
+    fit.forecast(12).plot(axes)
+
+
+def main(path: str = "lagwise-demo.png") -> None:
+    """Print both analyses, and save their figure."""
+    figure = _checks.optional_module("matplotlib.figure", "the demo").Figure((13, 8), layout="constrained")
+    axes = figure.subplots(3, 2)
+    airline_model(axes[:, 0])
+    macro_var(axes[:, 1])
+    figure.savefig(path, dpi=90)
+    print(f"\nSaved the figure to {path}")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:2])
