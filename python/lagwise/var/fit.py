@@ -38,7 +38,7 @@ class VARFit(Autoregression, Responding, Fit):
     Examples
     --------
     >>> lw.fit_var(lw.datasets.lung_deaths(), 2)
-    <VAR(2) of 2 series: 70 observations, log-likelihood -828.57>
+    <VAR(2) of 2 series: 70 observations, log-likelihood -833.17>
     """
 
     sample: Sample
