@@ -207,7 +207,7 @@ class GARCHFit(Fit):
         --------
         >>> growth = 100 * lw.diff(np.log(lw.datasets.us_macro()["gdp"]))
         >>> lw.fit_garch(growth).forecast(2).stderr.round(2)
-        array([1.23, 1.23])
+        array([1.39, 1.39])
         """
         read_future(exog, None, self.data, steps)
         level, variances = _checks.fraction("level", level), self.variances_ahead(steps)[:, None]
@@ -336,7 +336,7 @@ def fit_garch(
     --------
     >>> growth = 100 * lw.diff(np.log(lw.datasets.us_macro()["gdp"]))
     >>> lw.fit_garch(growth).params.round(2)
-    array([0.82, 0.02, 0.21, 0.78])
+    array([0.86, 0.03, 0.24, 0.75])
     """
     data = read(y, own=True)
     data.require_single("fit_garch")

@@ -1,7 +1,5 @@
 """Tentative orders of mixed models, whose correlograms do not cut off."""
 
-from typing import ClassVar
-
 import numpy as np
 
 from lagwise import _checks
@@ -18,8 +16,7 @@ from lagwise._types import Array, Axes, DataLike, Frame
 class OrderTable(Savable):
     """A table with a cell for each order ``[p, q]``."""
 
-    _title: ClassVar[str]
-    _legend: ClassVar[str]
+    _title = _legend = ""
 
     values: Array
     pvalues: Array
@@ -151,8 +148,8 @@ def kronecker_indices(y: DataLike, lags: int | None = None, *, alpha: float = 0.
     y : array, frame or Trials
         Stationary series. Rows whose lags touch a missing value are left out.
     lags : int, optional
-        How many rows stand for the past. No index exceeds it. By default 5, or fewer for a short
-        sample, and more while an index reaches it.
+        How many rows stand for the past. No index exceeds it. By default one more than the
+        VAR order that HQIC picks, and at least 5 if the sample is long enough.
     alpha : float
         The level of each canonical-correlation test.
 

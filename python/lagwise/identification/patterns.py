@@ -31,21 +31,20 @@ class Reading(NamedTuple):
     def in_words(self, step: int) -> str:
         """Give the reason for the order. `step` is the distance between the lags."""
         p, q, acf_last, pacf_last = self.p, self.q, self.acf_cutoff * step, self.pacf_cutoff * step
-        where, kind = ("", "") if step == 1 else (" at the seasonal lags", "seasonal ")
+        the, kind = ("The", "") if step == 1 else ("At the seasonal lags, the", "seasonal ")
         if not p + q:
-            return f"No correlation stands out{where}, so there are no {kind}AR or MA terms."
+            return f"No {kind}correlation stands out, so there are no {kind}AR or MA terms."
         if p and q:
-            choice = "the simplest mixed model to try" if step > 1 else "a mixed model with fewer terms"
             return (
-                f"The ACF lasts to lag {acf_last} and the PACF to lag {pacf_last}{where}. Both decay, which "
-                f"points to {choice}: {kind}ARMA({p}, {q})."
+                f"{the} ACF lasts to lag {acf_last} and the PACF to lag {pacf_last}. Neither cuts off soon, "
+                f"which points to a mixed model with fewer terms: {kind}ARMA({p}, {q})."
             )
         (cut, last), (other, other_last) = [("PACF", pacf_last), ("ACF", acf_last)][:: 1 if p else -1]
         contrast = f"while the {other} lasts to lag {other_last}"
         if other_last <= last:
             contrast = f"more cleanly than the {other} does"
         model = f"AR({p})" if p else f"MA({q})"
-        return f"The {cut} cuts off after lag {last}{where}, {contrast}: {kind}{model}."
+        return f"{the} {cut} cuts off after lag {last}, {contrast}: {kind}{model}."
 
 
 @record

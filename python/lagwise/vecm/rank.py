@@ -34,7 +34,7 @@ class JohansenTest(Savable):
     --------
     >>> levels = np.log(lw.datasets.us_macro()[["gdp", "consumption", "investment"]])
     >>> lw.johansen(levels, 2).trace_pvalue.round(2)
-    array([0.07, 0.19, 0.11])
+    array([0.06, 0.19, 0.11])
     """
 
     eigenvalues: Array

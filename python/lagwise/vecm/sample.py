@@ -5,7 +5,7 @@ from typing import NamedTuple
 from lagwise import _checks
 from lagwise._errors import DataError
 from lagwise._types import DataLike
-from lagwise.var.estimate import CRITERIA, compare_orders
+from lagwise.var.estimate import CRITERIA, select_order
 from lagwise.var.sample import Sample, read_sample
 
 
@@ -34,7 +34,7 @@ def read_levels(y: DataLike, lags: int | str, trend: str, exog: DataLike, *, own
         raise DataError("cointegration needs at least two series; for a unit root in one, use lw.adf")
     if isinstance(lags, str):
         criterion = _checks.choice("lags", lags, CRITERIA)
-        lags = max(compare_orders(sample, None).best[criterion], 1)
+        lags = max(select_order(y, trend=sample.layout.trend, exog=exog).best[criterion], 1)
     if _checks.count("lags", lags) == 0:
         raise ValueError(
             "lags counts the lags of the VAR in levels, so it is at least 1; 1 has no lagged changes"

@@ -21,8 +21,9 @@ const CLEAR_GAIN: f64 = 40.0;
 
 /// The size below which a coefficient is quadratic in its coordinate.
 const KNEE: f64 = 0.02;
-/// The promised gain at which a search ends, until it is known to be on the highest peak.
-const ROUGH_TOLERANCE: f64 = 1e-4;
+const FULL_SEARCH: Options = Options { tolerance: 1e-9, max_iterations: 500, max_step: 0.3 };
+/// For the later starts, which need only show whether they lead higher.
+const ROUGH_SEARCH: Options = Options { tolerance: 1e-3, max_iterations: 20, ..FULL_SEARCH };
 
 /// The values that a parameter may take.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -85,8 +86,8 @@ pub fn highest_peak(likelihood: &mut Likelihood) -> Result<Minimum> {
     let spec = likelihood.spec;
     let mut search = Search { likelihood, domains: Domain::of(spec), peaks: Vec::new() };
     for (index, start) in starts(spec).iter().enumerate() {
-        let tolerance = if index == 0 { Options::default().tolerance } else { ROUGH_TOLERANCE };
-        let found = search.climb(start, tolerance)?;
+        let found =
+            search.climb(start, if index < spec.betas.max(1) { FULL_SEARCH } else { ROUGH_SEARCH })?;
         search.peaks.extend(found);
         if index + 1 == spec.betas.max(1) && search.is_clear()? {
             break;
@@ -98,7 +99,7 @@ pub fn highest_peak(likelihood: &mut Likelihood) -> Result<Minimum> {
     if peaks[0].converged && peaks[0].value < best.value + 1e-7 {
         return Ok(peaks[0].clone());
     }
-    search.climb(&best.x, Options::default().tolerance)?.ok_or_else(overflow)
+    search.climb(&best.x, FULL_SEARCH)?.ok_or_else(overflow)
 }
 
 /// Starts whose unconditional variance is about 1. In each, one beta carries nearly all the betas' weight.
@@ -130,10 +131,10 @@ impl Search<'_> {
         self.domains.iter().zip(x).map(|(domain, &x)| domain.value(x)[0]).collect()
     }
 
-    fn climb(&mut self, start: &[f64], tolerance: f64) -> Result<Option<Minimum>> {
+    fn climb(&mut self, start: &[f64], options: Options) -> Result<Option<Minimum>> {
         let x: Vec<f64> =
             self.domains.iter().zip(start).map(|(domain, &value)| domain.coordinate(value)).collect();
-        let found = minimize(self, &x, Options { tolerance, max_step: 0.3, ..Options::default() })?;
+        let found = minimize(self, &x, options)?;
         Ok(found.map(|found| Minimum { x: self.params(&found.x), ..found }))
     }
 

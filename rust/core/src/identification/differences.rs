@@ -8,6 +8,8 @@ use crate::linalg::vector::dot;
 const MAX_DIFFERENCES: usize = 2;
 /// The 5% point of the KPSS statistic, as tabulated by its authors.
 const KPSS_CRITICAL: f64 = 0.463;
+/// The test can miss a straight line of no more values than this.
+const SHORT: usize = 20;
 /// The strength above which a season is differenced (Wang, Smith and Hyndman 2006).
 const STRONG_SEASON: f64 = 0.64;
 
@@ -20,8 +22,10 @@ pub fn ndiffs(y: &[f64]) -> Result<usize> {
             return Ok(differences);
         }
         let rejected = kpss::statistic(&series.values, lags) > KPSS_CRITICAL;
+        if !rejected && series.len() > SHORT {
+            return Ok(differences);
+        }
         series.difference();
-        // A short line is too short for the test, but it is still a line.
         if !(rejected || series.len() > 1 && series.is_constant()) {
             return Ok(differences);
         }
@@ -47,7 +51,7 @@ pub fn seasonal_strength(y: &[f64], period: usize) -> Result<f64> {
     if series.is_constant() {
         return Ok(0.0);
     }
-    let rows: Vec<usize> = series.times.iter().map(|t| (t - series.times[0]) as usize).collect();
+    let rows: Vec<usize> = series.times().into_iter().map(|t| t as usize).collect();
     let (trend, season) = stl::decompose(&fill_gaps(&series.values, &rows, period), period);
     let mut detrended: Vec<f64> = series.values.iter().zip(&rows).map(|(y, &t)| y - trend[t]).collect();
     let mut remainder: Vec<f64> = detrended.iter().zip(&rows).map(|(y, &t)| y - season[t]).collect();

@@ -51,16 +51,17 @@ pub fn kpss(y: &[f64], trending: bool, bandwidth: Bandwidth) -> Result<UnitRootT
 
 /// `residuals` sum to zero, and outnumber `lags`.
 pub(super) fn statistic(residuals: &[f64], lags: usize) -> f64 {
-    let (n, width, mut total) = (residuals.len(), lags + 1, 0.0);
-    let running = |residual: &f64| {
-        total += residual;
-        total
-    };
-    let sums: Vec<f64> = residuals.iter().map(running).collect();
+    let (n, width, mut total, mut sums) = (residuals.len(), lags + 1, 0.0, residuals.to_vec());
+    for sum in &mut sums {
+        total += *sum;
+        *sum = total;
+    }
     // Bartlett's estimate is the mean square of the sums over every window that touches the sample.
-    let (first, last, all) = (&sums[..width], &sums[n - width..], dot(&sums, &sums));
-    let inside: Vec<f64> = sums[width..].iter().zip(&sums).map(|(end, start)| end - start).collect();
-    let windows = dot(first, first) + dot(&inside, &inside) + dot(last, last);
+    let (all, mut windows) = (dot(&sums, &sums), dot(&sums[..width], &sums));
+    for t in 0..n - width {
+        sums[t] -= sums[t + width];
+    }
+    windows += dot(&sums, &sums);
     all * width as f64 / (n as f64 * windows)
 }
 
@@ -92,7 +93,7 @@ fn upper_tail(x: f64, trending: bool) -> f64 {
         let (start, end) =
             if trending { (TAU * k, 2.0 * tangent_fixed_point(k)) } else { (TAU * k - PI, TAU * k) };
         // Gauss-Chebyshev nodes absorb the poles at both ends; a steep exponential takes more of them.
-        let nodes = 10 + (1.5 * (x * (end * end - start * start)).sqrt()) as u32;
+        let nodes = 6 + (1.5 * (x * (end * end - start * start)).sqrt()) as u32;
         let integrand = |node: u32| {
             let share = 0.5 - 0.5 * (PI * (f64::from(node) + 0.5) / f64::from(nodes)).cos();
             let u = start + share * (end - start);

@@ -7,37 +7,35 @@
 use super::Canonical;
 use super::extended::apply;
 use crate::correlation::{Missing, Sample};
+use crate::criteria::Criterion;
 use crate::distributions::chi2_tail;
 use crate::linalg::Matrix;
 use crate::linalg::vector::dot;
 use crate::moments::{Design, Factor, Precision, Term, standardize};
 use crate::rows::Rows;
+use crate::var::{self, Layout};
 use crate::{Error, Result, exec, limits};
 
-/// The past that is tried first.
+/// The past has at least this many lags by default, if the rows allow.
 const USUAL_LAGS: usize = 5;
 
 /// One index per column, by tests at level `alpha`. No index exceeds the `lags` of the past.
-///
-/// Without `lags`, the past grows while an index reaches it and the rows allow.
 pub fn kronecker_indices(y: Rows, lags: Option<usize>, alpha: f64) -> Result<Vec<usize>> {
-    let (k, values) = (y.k(), standardize(y)?);
-    let search = |lags: usize| Search { y: Rows::new(&values, k), lags, alpha }.indices();
-    if let Some(lags) = lags {
-        return search(lags);
-    }
-    let stretches = y.complete_stretches();
-    let usable =
-        |lags: usize| stretches.iter().map(|rows| rows.len().saturating_sub(2 * lags)).sum::<usize>();
-    let well_determined = |&lags: &usize| usable(lags) >= 6 * k * lags;
-    let mut lags = (1..=USUAL_LAGS).rfind(well_determined).unwrap_or(1);
-    loop {
-        let indices = search(lags)?;
-        if !indices.contains(&lags) || lags > 4 * USUAL_LAGS || !well_determined(&(2 * lags)) {
-            return Ok(indices);
-        }
-        lags *= 2;
-    }
+    let values = standardize(y)?;
+    let y = Rows::new(&values, y.k());
+    Search { y, lags: lags.map_or_else(|| default_lags(y), Ok)?, alpha }.indices()
+}
+
+/// One more than the order of the best VAR, so that the past holds all that predicts the future.
+fn default_lags(y: Rows) -> Result<usize> {
+    let layout =
+        Layout { k: y.k(), lags: 0, has_constant: true, has_slope: false, exog_k: 0, exog_lags: vec![] };
+    let layout = layout.with_lags(var::default_max_lags(&layout, &y.complete_stretches()));
+    let factor =
+        layout.factor(&var::Sample { y, exog: None, time: None, trial_starts: &[] }, Precision::Full)?;
+    let criteria = var::compare_orders(&layout, &factor).criterion(Criterion::Hqic);
+    let best = (0..criteria.len()).min_by(|&a, &b| criteria[a].total_cmp(&criteria[b])).unwrap_or(0);
+    Ok((best + 1).max(USUAL_LAGS).min(layout.lags))
 }
 
 struct Search<'a> {

@@ -1,15 +1,15 @@
 //! A series without its gaps, and the knowledge of when what is left of it is only rounding.
 
 use crate::Result;
-use crate::linalg::vector::dot;
+use crate::linalg::vector::{dot, vectorized};
 use crate::moments::summarize;
 use crate::rows::Rows;
 
 /// The observed values of a series with their times, centred and brought near unit size.
 pub struct Observed {
     pub values: Vec<f64>,
-    /// The row of each value.
-    pub times: Vec<f64>,
+    /// The row of each value, if there are gaps.
+    times: Option<Vec<f64>>,
     /// A bound on the rounding error of a value.
     rounding: f64,
 }
@@ -19,11 +19,10 @@ impl Observed {
         let summary = summarize(Rows::single(y))?[0];
         let (mean, gain) = (summary.mean, summary.gain());
         let mut values: Vec<f64> = y.iter().map(|value| (value - mean) * gain).collect();
-        let mut times: Vec<f64> = (0..y.len() as i64).map(|t| t as f64).collect();
-        if summary.observed < y.len() {
-            times.retain(|&t| !y[t as usize].is_nan());
+        let times = (summary.observed < y.len()).then(|| {
             values.retain(|value| !value.is_nan());
-        }
+            (0..y.len()).filter(|&t| !y[t].is_nan()).map(|t| t as f64).collect()
+        });
         let rounding = 2.0 * f64::EPSILON * (mean.abs() + 4.0 * summary.spread) * gain;
         let mut observed = Self { values, times, rounding };
         center(&mut observed.values);
@@ -34,27 +33,40 @@ impl Observed {
         self.values.len()
     }
 
+    /// The row of each value, counted from the first.
+    pub fn times(&self) -> Vec<f64> {
+        match &self.times {
+            Some(times) => times.iter().map(|t| t - times[0]).collect(),
+            None => (0..self.len() as i64).map(|t| t as f64).collect(),
+        }
+    }
+
     pub fn is_constant(&self) -> bool {
         self.values.iter().all(|value| value.abs() <= self.rounding)
     }
 
     /// The centred change per step between neighbours, so that a line with gaps becomes a constant.
     pub fn difference(&mut self) {
-        for t in 1..self.len() {
-            let (now, before) = (self.times[t], self.times[t - 1]);
-            self.values[t - 1] = (self.values[t] - self.values[t - 1]) / (now - before);
-            self.times[t - 1] = 0.5 * (now + before);
+        let values = &mut self.values[..];
+        for t in 1..values.len() {
+            values[t - 1] = values[t] - values[t - 1];
+        }
+        if let Some(times) = &mut self.times {
+            for t in 1..times.len() {
+                values[t - 1] /= times[t] - times[t - 1];
+                times[t - 1] = 0.5 * (times[t] + times[t - 1]);
+            }
+            times.pop();
         }
         self.values.pop();
-        self.times.pop();
         self.rounding *= 2.0;
         center(&mut self.values);
     }
 
     /// Takes out the least-squares line.
     pub fn detrend(&mut self) {
-        let middle = mean(&self.times);
-        let times: Vec<f64> = self.times.iter().map(|t| t - middle).collect();
+        let mut times = self.times();
+        center(&mut times);
         let squares = dot(&times, &times).max(f64::MIN_POSITIVE);
         // The second pass takes out what the rounding of the first one's long sums left.
         for _ in 0..2 {
@@ -65,13 +77,20 @@ impl Observed {
     }
 }
 
-pub fn mean(values: &[f64]) -> f64 {
-    let (eights, rest) = values.as_chunks::<8>();
-    let lanes = eights.iter().fold([0.0; 8], |sums, eight| std::array::from_fn(|i| sums[i] + eight[i]));
-    lanes.iter().chain(rest).sum::<f64>() / values.len().max(1) as f64
-}
-
 pub fn center(values: &mut [f64]) {
-    let mean = mean(values);
-    values.iter_mut().for_each(|value| *value -= mean);
+    vectorized(
+        #[inline(always)]
+        || {
+            let ((eights, rest), mut lanes) = (values.as_chunks::<8>(), [0.0; 8]);
+            for eight in eights {
+                for i in 0..8 {
+                    lanes[i] += eight[i];
+                }
+            }
+            let mean = lanes.iter().chain(rest).sum::<f64>() / values.len() as f64;
+            for value in values {
+                *value -= mean;
+            }
+        },
+    );
 }
