@@ -1,0 +1,154 @@
+"""GARCH against a plain loop, SciPy's optimiser and its own simulations."""
+
+import pickle
+
+import lagwise as lw
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+from scipy import optimize, stats
+from statsmodels.tools.numdiff import approx_fprime, approx_hess
+
+
+def returns(seed, n, alpha=0.15, beta=0.75, nu=6):
+    shocks, y, variance = np.random.default_rng(seed).standard_t(nu, n) * np.sqrt(1 - 2 / nu), [], 1.0
+    for shock in shocks:
+        y.append(shock * np.sqrt(variance))
+        variance = 0.1 + alpha * y[-1] ** 2 + beta * variance
+    return np.array(y) + 0.2
+
+
+def plain(y, params, names):
+    """Each row's variance and log density, by the definition."""
+    named = dict(zip(names, params, strict=True))
+    alpha, beta = (
+        [value for name, value in named.items() if name.startswith(kind)] for kind in ("alpha", "beta")
+    )
+    errors = y - named.get("mean", 0)
+    squares, variances = ([np.nanmean(errors**2)] * 9 for _ in range(2))
+    for error in errors.tolist():
+        variance = named["omega"] + sum(a * squares[-1 - i] for i, a in enumerate(alpha))
+        variances.append(variance + sum(b * variances[-1 - j] for j, b in enumerate(beta)))
+        squares.append(variances[-1] if error != error else error**2)
+    deviations = np.sqrt(variances[9:])
+    if "nu" not in named:
+        return deviations, stats.norm.logpdf(errors, scale=deviations)
+    return deviations, stats.t.logpdf(errors, named["nu"], scale=deviations * np.sqrt(1 - 2 / named["nu"]))
+
+
+Y = returns(0, 600)
+orders = st.sampled_from([(1, 1), (1, 0), (2, 1), (1, 2), (3, 0), (5, 4)])
+
+
+@given(st.integers(0, 1000), orders, st.sampled_from(["normal", "t"]), st.sampled_from("cn"), st.booleans())
+def test_likelihood_volatility_and_forecasts_follow_the_definition(seed, order, dist, trend, gaps):
+    y = returns(seed, 300)
+    y[[5, 100, 101, 299]] *= np.nan if gaps else 1
+    fit = lw.fit_garch(y, order, dist=dist, trend=trend)
+    deviations, densities = plain(np.r_[y, [np.nan] * 6], fit.params, fit.param_names)
+    assert fit.converged
+    assert fit.loglik == pytest.approx(np.nansum(densities), abs=1e-6)
+    assert_allclose(np.r_[fit.volatility, fit.forecast(6).stderr], deviations, rtol=1e-9)
+
+
+@settings(max_examples=8)
+@given(
+    st.integers(0, 1000),
+    st.sampled_from([(0.15, 0.75), (0, 0), (0.4, 0.6)]),
+    st.sampled_from(["normal", "t"]),
+)
+def test_no_other_optimiser_climbs_higher(seed, truth, dist):
+    y = returns(seed, 150, *truth)
+    fit, student = lw.fit_garch(y, dist=dist), dist == "t"
+    bounds = [(None, None), (1e-8, None), (0, 3), (0, 1), *[(2.05, 500)] * student]
+    for alpha, beta in ((0.1, 0.8), (0.3, 0.1)):
+        start = [y.mean(), 0.3 * y.var(), alpha, beta, *[8] * student]
+        found = optimize.minimize(lambda x: -plain(y, x, fit.param_names)[1].sum(), start, bounds=bounds)
+        assert fit.loglik > -found.fun - 1e-5
+
+
+@pytest.mark.parametrize("dist", ["normal", "t"])
+def test_standard_errors_match_numerical_derivatives(dist):
+    fit = lw.fit_garch(Y, dist=dist)
+    covariance = np.linalg.inv(approx_hess(fit.params, lambda x: -plain(Y, x, fit.param_names)[1].sum()))
+    scores = approx_fprime(fit.params, lambda x: plain(Y, x, fit.param_names)[1], centered=True)
+    assert_allclose(fit.cov_params(), covariance, rtol=2e-3)
+    assert_allclose(fit.robust_stderr**2, np.diag(covariance @ scores.T @ scores @ covariance), rtol=2e-3)
+
+
+@pytest.mark.parametrize(("scale", "level"), [(1e-100, 0), (1e100, 0), (1, 1e7)])
+def test_units_and_level_do_not_matter(scale, level):
+    fit, moved, units = lw.fit_garch(Y), lw.fit_garch(scale * Y + level), [scale, scale**2, 1, 1]
+    assert_allclose((moved.params - [level, 0, 0, 0]) / units, fit.params, rtol=1e-6)
+    assert_allclose(moved.robust_stderr / units, fit.robust_stderr, rtol=1e-4)
+
+
+@pytest.mark.parametrize("dist", ["normal", "t"])
+def test_paths_have_the_forecast_law(dist):
+    fit = lw.fit_garch(Y, dist=dist)
+    ahead = fit.forecast(5)
+    with lw.threads(1):
+        paths = fit.simulate(5, paths=100_000, seed=1)
+    assert np.array_equal(paths, fit.simulate(5, paths=100_000, seed=1))
+    assert_allclose(paths.std(axis=0), ahead.stderr, rtol=0.02)
+    assert np.mean((ahead.lower[0] < paths[:, 0]) & (paths[:, 0] < ahead.upper[0])) == pytest.approx(
+        0.95, abs=0.003
+    )
+
+
+def test_an_estimate_on_a_bound_is_held_there():
+    fit, smaller = lw.fit_garch(Y, (4, 1)), lw.fit_garch(Y)
+    held = fit.stderr == 0
+    assert held.any()
+    assert not fit.params[held].any()
+    assert fit.loglik >= smaller.loglik - 1e-8
+    assert "On a bound" in str(fit.summary())
+
+
+def test_persistence_may_pass_one():
+    fit = lw.fit_garch(returns(1, 1500, 0.4, 0.7))
+    assert fit.converged
+    assert fit.persistence > 1
+    assert "no long-run variance" in " ".join(str(fit.summary()).split())
+
+
+def test_diagnose_tests_the_standardised_residuals():
+    y = returns(2, 3000)
+    assert lw.arch_lm(y, 10).pvalue < 1e-10
+    assert lw.fit_garch(y).diagnose(10).arch.pvalue > 0.01
+
+
+def test_append_save_and_dates(tmp_path):
+    y = pd.Series(np.r_[np.nan, Y], pd.date_range("2020", periods=601), name="r")
+    fit = lw.fit_garch(y[:500], dist="t")
+    longer = fit.append(y[500:])
+    assert_allclose(longer.volatility[499], fit.forecast(1).stderr)
+    assert_allclose(longer.robust_stderr, fit.robust_stderr)
+    assert fit.append(y[500:], refit=True).loglik == pytest.approx(lw.fit_garch(Y, dist="t").loglik)
+    longer.save(tmp_path / "fit")
+    for copy in (lw.load(tmp_path / "fit"), pickle.loads(pickle.dumps(longer))):
+        assert copy.forecast(3).to_frame().equals(longer.forecast(3).to_frame())
+        assert copy.forecast(1).index[0] == y.index[-1] + pd.Timedelta(days=1)
+    assert longer.plot().has_data()
+
+
+@pytest.mark.parametrize(
+    ("y", "options", "error", "message"),
+    [
+        (np.ones(99), {}, lw.DataError, "constant"),
+        (Y[:6], {}, lw.DataError, "more data"),
+        (np.r_[Y, np.inf], {}, lw.DataError, "infinite at row 600"),
+        (1e200 * Y, {}, lw.DataError, "rescale"),
+        (np.c_[Y, Y], {}, ValueError, "one series"),
+        (Y, {"order": (0, 1)}, ValueError, "at least 1"),
+        (Y, {"order": 1}, ValueError, "pair"),
+        (Y, {"order": (1, 10**6)}, ValueError, "0 to 100 betas"),
+        (Y, {"dist": "ged"}, ValueError, "dist"),
+    ],
+)
+def test_bad_input_is_named(y, options, error, message):
+    with pytest.raises(error, match=message):
+        lw.fit_garch(y, **options)
