@@ -24,13 +24,15 @@ def seasonal_sample(n: int, period: int, seed: int = 0) -> Any:
     return 100 + lfilter([1], np.convolve([1, -1], np.r_[1, np.zeros(period - 1), -1]), noise)
 
 
-def fitting(y: Any, order: Any, seasonal: Any = None, *, peers: Sequence[str], steps: int = 0) -> Contest:
+def fitting(
+    y: Any, order: Any, seasonal: Any = None, *, peers: Sequence[str], steps: int = 0, has_mean: bool = False
+) -> Contest:
     """Each peer gives its AR and MA estimates, which are then scored by the exact likelihood."""
     values, season = np.asarray(y, float), seasonal or NO_SEASON
-    has_mean = order[1] + season[1] == 0
+    trend = "c" if has_mean else "n"
 
     def ours() -> float:
-        fit = lw.fit_arima(y, order, seasonal)
+        fit = lw.fit_arima(y, order, seasonal, trend=trend)
         if steps:
             fit.forecast(steps).interval()
         return fit.loglik
@@ -38,13 +40,11 @@ def fitting(y: Any, order: Any, seasonal: Any = None, *, peers: Sequence[str], s
     def with_rustima() -> Any:
         import rustima
 
-        # Its quickest call has no mean, so it is given the centred series.
-        centred = values - values.mean() if has_mean else values
-        options = {"concentrate_scale": True, "simple_differencing": True}
-        params = rustima.sarimax_fit(centred, order, season, **options)["params"]
+        options = {"trend": trend, "concentrate_scale": True, "simple_differencing": True}
+        params = rustima.sarimax_fit(values, order, season, **options)["params"]
         if steps:
-            rustima.sarimax_forecast(centred, order, season, np.array(params), steps, **options)
-        return params
+            rustima.sarimax_forecast(values, order, season, np.array(params), steps, **options)
+        return params[has_mean:]
 
     def with_statsforecast() -> Any:
         from statsforecast.models import ARIMA
@@ -56,9 +56,8 @@ def fitting(y: Any, order: Any, seasonal: Any = None, *, peers: Sequence[str], s
 
     def check(loglik: float, params: Any) -> str:
         names = [name for name in lw.fit_arima(y, order, seasonal).param_names if name != "mean"]
-        return as_likely(
-            loglik, lw.fit_arima(y, order, seasonal, fixed=dict(zip(names, params, strict=False))).loglik
-        )
+        theirs = lw.fit_arima(y, order, seasonal, trend=trend, fixed=dict(zip(names, params, strict=False)))
+        return as_likely(loglik, theirs.loglik)
 
     calls = {"rustima": with_rustima, "statsforecast": with_statsforecast}
     return Contest(ours, {name: calls[name] for name in peers}, check)
@@ -86,17 +85,22 @@ def airline_with_gaps() -> Contest:
 
 @job("ARMA(1,1), fit and forecast", "250 points", ratio=10)
 def small() -> Contest:
-    return fitting(5 + sample(250, [0.6], [0.3]), (1, 0, 1), peers=BOTH, steps=STEPS)
+    return fitting(5 + sample(250, [0.6], [0.3]), (1, 0, 1), peers=BOTH, steps=STEPS, has_mean=True)
+
+
+@job("ARMA(1,1), fit and forecast", "250 points, no mean", ratio=10)
+def small_without_mean() -> Contest:
+    return fitting(sample(250, [0.6], [0.3]), (1, 0, 1), peers=BOTH, steps=STEPS)
 
 
 @job("ARMA(2,2), more terms than the data needs", "200 points")
 def overfitted() -> Contest:
-    return fitting(5 + sample(200, [0.5], []), (2, 0, 2), peers=BOTH, steps=STEPS)
+    return fitting(5 + sample(200, [0.5], []), (2, 0, 2), peers=BOTH, steps=STEPS, has_mean=True)
 
 
 @job("ARMA(2,1), long", "250,000 points", ratio=100)
 def long() -> Contest:
-    return fitting(5 + sample(250_000, [0.6, -0.3], [0.4]), (2, 0, 1), peers=BOTH)
+    return fitting(sample(250_000, [0.6, -0.3], [0.4]), (2, 0, 1), peers=BOTH)
 
 
 @job("ARIMA(1,1,1)(0,1,1)[24]", "2,000 points", ratio=30)
