@@ -20,7 +20,7 @@ const STARTS: [(f64, f64); 6] =
 const CLEAR_GAIN: f64 = 40.0;
 
 /// The size below which a coefficient is quadratic in its coordinate.
-const KNEE: f64 = 0.02;
+const KNEE: f64 = 0.002;
 const FULL_SEARCH: Options = Options { tolerance: 1e-9, max_iterations: 500, max_step: 0.3 };
 /// For the later starts, which need only show whether they lead higher.
 const ROUGH_SEARCH: Options = Options { tolerance: 1e-3, max_iterations: 20, ..FULL_SEARCH };
