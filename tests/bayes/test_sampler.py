@@ -190,3 +190,8 @@ def test_posteriors_save_report_and_plot(fit, tmp_path):
 def test_bad_arguments_are_named(options):
     with pytest.raises(ValueError, match=next(iter(options))):
         lw.fit_arima(SHORT, (1, 0, 0)).posterior(**options)
+
+
+def test_a_changing_variance_is_refused():
+    with pytest.raises(ValueError, match="without garch"):
+        lw.fit_arima(NOISE, (1, 0, 0), garch=(1, 1)).posterior()

@@ -74,6 +74,15 @@ def test_given_paths_and_ragged_rows_match_gaussian_conditioning():
     assert ahead.lower[2, 2] == ahead.upper[2, 2] == -2
 
 
+def test_a_series_that_ended_long_ago_is_filtered():
+    y = MODEL.simulate(20_000, seed=4)
+    y[-40:, 0] = np.nan
+    fit = lw.fit_var(y, 2)
+    ahead, plug_in = posterior(fit, seed=0).forecast(2), fit.forecast(2)
+    assert_allclose(ahead.mean, plug_in.mean, atol=0.005)
+    assert_allclose(ahead.stderr, plug_in.stderr, rtol=0.05)
+
+
 def test_a_mask_matches_numerical_integration():
     y = Y[:16, :2]
     drawn = posterior(lw.fit_var(y, 1, mask=[np.eye(2)]), 40_000, seed=0)

@@ -69,6 +69,13 @@ def test_automatic_tightness_is_the_maximum(n, k, lags):
         )
 
 
+def test_bands_do_not_collapse_on_data_that_looks_like_the_prior():
+    y = np.random.default_rng(0).standard_normal((60, 3))[:, 0]
+    chosen, tight = lw.fit_bvar(y, 3, seed=0), lw.fit_bvar(y, 3, tightness=1e-4)
+    assert 0 < tight.log_marginal_likelihood - chosen.log_marginal_likelihood < 1
+    assert chosen.std[1] > 0.5 * lw.fit_var(y, 3).stderr[1]
+
+
 def test_units_and_levels_do_not_matter():
     y, units = series(1, 50, 3), np.array([1e-90, 1, 1e90])
     first, second = lw.fit_bvar(y, 3, seed=0), lw.fit_bvar((y + 1e5) * units, 3, seed=0)
@@ -86,12 +93,12 @@ def test_each_series_gets_its_own_prior_mean():
 
 
 def test_it_saves_and_reports(tmp_path):
-    posterior = lw.fit_bvar(series(3, 50, 2), 2, tightness=1e-4, draws=101)
+    posterior = lw.fit_bvar(series(3, 50, 2), 2, draws=101)
     posterior.save(tmp_path / "bvar")
     copy = lw.load(tmp_path / "bvar")
     assert np.array_equal(copy.draws, posterior.draws)
     assert copy.draws.shape == (1, 101, 13)
-    assert "so tight" in str(copy.summary())
+    assert "Tightness" in str(copy.summary())
 
 
 @pytest.mark.parametrize(

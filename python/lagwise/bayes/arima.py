@@ -25,8 +25,8 @@ class ARIMAPosterior(Posterior):
     --------
     >>> fit = lw.fit_arima(lw.datasets.airline(), (0, 1, 1), (0, 1, 1, 12), boxcox=0)
     >>> posterior = fit.posterior(seed=0)
-    >>> posterior.param_names, posterior.mean[:2].round(1)
-    (('ma1', 'sma1', 'sigma2'), array([-0.4, -0.6]))
+    >>> posterior.param_names, posterior.interval(0.95)[1].round(1)
+    (('ma1', 'sma1', 'sigma2'), array([-0.7, -0.4]))
     """
 
     fit: ARIMAFit
@@ -57,6 +57,10 @@ class ARIMAPosterior(Posterior):
 
 def sample_arima(fit: ARIMAFit, plan: Plan) -> ARIMAPosterior:
     """Run the chains on all the rows that the fit has seen."""
+    if fit.garch is not None:
+        raise ValueError(
+            "the posterior assumes a constant noise variance; fit the model without garch to get one"
+        )
     with Progress("Sampling") as report:
         draws, states = (
             part.copy() for part in np.split(core.arima_sample(fit._model, fit._tables, plan, report), 2, -1)

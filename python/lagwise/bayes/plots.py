@@ -22,6 +22,7 @@ def plot_draws(names: list[str], draws: Array, ax: Any) -> Any:
         histogram.axvline(lower, color=ACCENT, linewidth=1)
         histogram.axvline(upper, color=ACCENT, linewidth=1)
         histogram.set_yticks([])
+        histogram.locator_params(axis="x", nbins=4)
         histogram.set_title(text(name), loc="left", fontsize="medium")
         trace.plot(shown, chains[:, shown].T, linewidth=0.4, alpha=0.7)
     axes[0, 0].set_title("95% interval", loc="right", fontsize="small", color=ACCENT)

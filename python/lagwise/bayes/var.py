@@ -22,7 +22,7 @@ from lagwise.var.sample import Sample
 
 
 @record
-class VARPosterior(VectorPosterior, Autoregression):  # type: ignore[misc]  # its forecasts are the posterior's
+class VARPosterior(VectorPosterior, Autoregression):
     """The posterior of a VAR. It has everything in `Posterior`, and ``irf`` and ``fevd``.
 
     Attributes

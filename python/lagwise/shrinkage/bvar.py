@@ -16,9 +16,6 @@ from lagwise.bayes.result import SHORTEST_CHAIN, Plan
 from lagwise.bayes.var import VARPosterior
 from lagwise.var.sample import read_sample
 
-#: Below this tightness the posterior is, for practical purposes, the prior.
-DOGMATIC = 1e-3
-
 
 @record
 class BVARPosterior(VARPosterior):
@@ -54,13 +51,6 @@ class BVARPosterior(VARPosterior):
             *prior,
             ("Log marginal likelihood", f"{self.log_marginal_likelihood:.2f}"),
         ]
-
-    def _summary_notes(self) -> list[str]:
-        note = (
-            "The prior is so tight that the lag coefficients stay at its mean, and their intervals show "
-            "the prior and not the data. For bands that allow for dynamics, pass a tightness such as 0.2."
-        )
-        return [note] if self.tightness < DOGMATIC else []
 
 
 def fit_bvar(

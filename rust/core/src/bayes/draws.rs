@@ -90,7 +90,7 @@ impl Draws<'_> {
     /// Each parameter's mean and standard deviation.
     pub fn moments(&self) -> Result<(Vec<f64>, Vec<f64>)> {
         const TASKS: usize = 16;
-        // Sums run over departures from the first draw, in units of the second's, so squares stay in range.
+        // Sums run over departures from the first draw, in units of the last one's, so squares stay in range.
         let (origin, other, n) = (self.row(0), self.row(self.count - 1), self.count as f64);
         let unit = |(a, b): (&f64, &f64)| if a == b { a.abs().max(f64::MIN_POSITIVE) } else { (a - b).abs() };
         let units: Vec<f64> = origin.iter().zip(&other).map(unit).collect();

@@ -3,7 +3,8 @@
 //!
 //! A forecast may be told some values ahead. Under each draw, a free path is then moved by its
 //! regression on what it misses them by, which makes it an exact draw given them (Matheron's rule).
-//! Values in the sample's incomplete last rows are treated in the same way.
+//! Values in the sample's incomplete last rows are treated in the same way, at a cost cubic in their
+//! number, or else by the Kalman filter if that is cheaper.
 
 pub use super::gibbs::masked;
 use super::{Conjugate, Draws};
@@ -72,6 +73,13 @@ pub fn paths(layout: &Layout, sample: &Sample, draws: &Draws, steps: usize, seed
         stretch => stretch.map_or(0, |stretch| stretch.end),
     };
     let (horizon, mut past) = (end - origin, sample.y.values().to_vec());
+    let observed = |rows| sample.y.slice(rows).values().iter().filter(|value| !value.is_nan()).count();
+    let (direct, state) =
+        ((observed(origin..end) as f64).powi(2) * (horizon * k) as f64, (k * layout.lags) as f64);
+    if observed(end - steps..end) == 0 && direct > state * state * (200.0 * state + (10 * horizon * k) as f64)
+    {
+        return filtered_paths(layout, sample, draws, steps, seed);
+    }
     let known = Known::new(sample.y.slice(origin..end))?;
     past[origin * k..].fill(f64::NAN);
     let sample = Sample { y: Rows::new(&past, k), ..*sample };
@@ -84,6 +92,21 @@ pub fn paths(layout: &Layout, sample: &Sample, draws: &Draws, steps: usize, seed
             known.impose(&layout.process(&coefficients, noise_cov), &mut paths)?;
         }
         Ok(paths.map(|mut path| path.split_off((horizon - steps) * k)))
+    })
+}
+
+/// The same where nothing ahead is given.
+fn filtered_paths(
+    layout: &Layout,
+    sample: &Sample,
+    draws: &Draws,
+    steps: usize,
+    seed: u64,
+) -> Result<Vec<f64>> {
+    draws.paths((steps * layout.k, 1_000_000 + 1000 * draws.width(), seed), |row, seed| {
+        let (coefficients, noise_cov) = unflatten(layout, row);
+        let outlook = Outlook::new(layout, sample, &coefficients, noise_cov, steps)?;
+        Ok([outlook.moments()?.0, outlook.paths(1, seed)?])
     })
 }
 

@@ -68,7 +68,7 @@ pub fn bvar(layout: &Layout, sample: &Sample, prior: Minnesota) -> Result<Bvar> 
         evidence(k, nobs, growth(0..m), growth(m..size)) + evidence_constant(&noise, nobs);
     if !log_marginal_likelihood.is_finite() {
         return Err(Error::argument(
-            "the prior's variances overflow; use a more moderate tightness and decay",
+            "the prior is too extreme to compute with; use a more moderate tightness and decay",
         ));
     }
     Ok(Bvar { posterior, tightness, own_lag_means, log_marginal_likelihood, nobs })
@@ -141,7 +141,13 @@ fn best_tightness(factor: &Factor, scales: &[f64], m: usize) -> Result<f64> {
         let scale_growth = linalg::cholesky(scale).map_or(f64::INFINITY, |root| root.factor_log_det());
         Ok(evidence(k, factor.nobs, precision_growth, scale_growth))
     })?;
-    Ok(10f64.powf(log_tightness))
+    if log_tightness > SEARCHED.0 {
+        return Ok(10f64.powf(log_tightness));
+    }
+    // The evidence rises all the way to a tightness of zero, which would claim that the slopes are known.
+    // The data cannot tell zero from a squared tightness of one standard error, so take that.
+    let information = 0.5 * k as f64 * dot(&axes.squares, &axes.squares);
+    Ok(information.powf(-0.25).max(10f64.powf(SEARCHED.0)))
 }
 
 /// The highest point of a grid over [`SEARCHED`], refined by halving the step round it.
