@@ -7,11 +7,12 @@ use std::borrow::Cow;
 use pulp::{Arch, Simd};
 
 use super::gains::{RowGains, Stretch};
-use super::{Kalman, StateSpace, centred, whole_ar};
+use super::shape::{Shape, by_shape};
+use super::{Kalman, StateSpace, TILE_ROWS, whole_ar};
 use crate::likelihood::filter::{add_outer, add_product};
 use crate::likelihood::regression::Term;
 use crate::likelihood::{Model, Sample};
-use crate::linalg::vector::{add_scaled_with, dot_with};
+use crate::linalg::vector::add_scaled;
 use crate::linalg::{Matrix, View, multiply_add};
 use crate::{Result, exec};
 
@@ -115,12 +116,32 @@ fn reverse_unsettled_with<S: Simd>(
     tracks: &mut [Track<'_>],
     sweep: &mut Sweep,
 ) -> Result<()> {
-    let space = &kalman.space;
+    by_shape!(simd, kalman.space, shape => reverse_unsettled_in(shape, kalman, stretch, tracks, sweep))
+}
+
+#[inline(always)]
+fn reverse_unsettled_in(
+    shape: impl Shape,
+    kalman: &Kalman,
+    stretch: &Stretch,
+    tracks: &mut [Track<'_>],
+    sweep: &mut Sweep,
+) -> Result<()> {
+    let (k, size) = (shape.k(), shape.size());
     for t in stretch.unsettled.clone().rev() {
-        let (row, now) = (kalman.gains.row(space, stretch, t), t * space.k());
-        sweep.reverse_prediction(simd, space, row, tracks, now);
-        for j in row.observed().rev() {
-            sweep.reverse_observation(simd, row, j, tracks, now, t >= kalman.first_scored);
+        let (row, now) = (kalman.gains.row(shape, stretch, t), t * k);
+        std::mem::swap(&mut sweep.by_cov, &mut sweep.by_next_cov);
+        reverse_shift(shape, sweep.by_next_cov.values(), sweep.by_cov.values_mut(), sweep.by_shock_cov.values_mut());
+        for j in 0..k {
+            if !row.is_observed(j) {
+                sweep.reverse_feed_back(shape, &kalman.space, row.covariance(j), j, tracks, now);
+            }
+        }
+        let (by_cov, scratch) = (&mut sweep.by_cov.values_mut()[..size * size], &mut sweep.scratch[..size]);
+        for j in (0..k).rev() {
+            if row.is_observed(j) {
+                reverse_observation(shape, row, j, (by_cov, scratch), tracks, now, t >= kalman.first_scored);
+            }
         }
         if t % 256 == 255 {
             exec::checkpoint()?;
@@ -129,82 +150,81 @@ fn reverse_unsettled_with<S: Simd>(
     Ok(())
 }
 
-impl Sweep {
-    /// Reverses [`StateSpace::predict`], and the step that passes a missing value's estimate on.
-    #[inline(always)]
-    fn reverse_prediction<S: Simd>(
-        &mut self,
-        simd: S,
-        space: &StateSpace,
-        row: RowGains,
-        tracks: &mut [Track],
-        now: usize,
-    ) {
-        let (k, size) = (space.k(), space.size());
-        std::mem::swap(&mut self.by_cov, &mut self.by_next_cov);
-        let (by_cov, by_next) = (&mut self.by_cov, &self.by_next_cov);
-        add_scaled_with(simd, self.by_shock_cov.values_mut(), 1.0, by_next.values());
-        // The first `k` rows and columns are written as their values are reached.
-        for i in 0..size - k {
-            by_cov.row_mut(i + k)[k..].copy_from_slice(&by_next.row(i)[..size - k]);
-        }
-        for j in row.missing() {
-            let (feedback, by_feedback) = (space.feedback.row(j), self.by_feedback.row_mut(j));
-            space.carry(simd, row.covariance(j), 1.0, &mut self.scratch);
-            for i in 0..size {
-                by_feedback[i] += 2.0 * dot_with(simd, by_next.row(i), &self.scratch);
-            }
-            for i in 0..size {
-                self.scratch[i] = dot_with(simd, by_next.row(i), feedback);
-            }
-            for i in 0..size {
-                let by_entry = if i < k {
-                    dot_with(simd, space.feedback.row(i), &self.scratch)
-                } else {
-                    self.scratch[i - k]
-                };
-                (by_cov[(i, j)], by_cov[(j, i)]) = (by_entry, by_entry);
-            }
-            for track in tracks.iter_mut() {
-                let (by_present, by_later) = track.by_values[now..].split_at_mut(k);
-                by_present[j] += dot_with(simd, feedback, by_later);
-                add_scaled_with(simd, by_feedback, track.innovations[now + j], by_later);
-            }
-        }
+/// Reverses [`StateSpace::shift`]. The first `k` rows and columns are written as their values are reached.
+#[inline(always)]
+fn reverse_shift(shape: impl Shape, by_next: &[f64], by_cov: &mut [f64], by_shock_cov: &mut [f64]) {
+    let (k, size) = (shape.k(), shape.size());
+    shape.add_scaled(by_shock_cov, 1.0, &by_next[..size * size]);
+    for i in 0..size - k {
+        shape.row_mut(by_cov, i + k)[k..].copy_from_slice(&shape.row(by_next, i)[..size - k]);
     }
+}
 
-    /// Reverses the conditioning on value `j` of the row that starts at `now`.
+impl Sweep {
+    /// Reverses [`StateSpace::feed_back`], and the step that passes a missing value's estimate on.
     #[inline(always)]
-    fn reverse_observation<S: Simd>(
+    fn reverse_feed_back(
         &mut self,
-        simd: S,
-        row: RowGains,
+        shape: impl Shape,
+        space: &StateSpace,
+        covariance: &[f64],
         j: usize,
         tracks: &mut [Track],
         now: usize,
-        scored: bool,
     ) {
-        let (covariance, precision, by_covariance) =
-            (row.covariance(j), row.precisions[j], &mut self.scratch);
-        // Rows not yet written hold stale numbers, but there the covariance is zero.
-        by_covariance.fill(0.0);
-        for (i, &value) in covariance.iter().enumerate().filter(|(_, value)| **value != 0.0) {
-            add_scaled_with(simd, by_covariance, -2.0 * precision * value, self.by_cov.row(i));
+        let (k, size, scratch) = (shape.k(), shape.size(), shape.row_mut(&mut self.scratch, 0));
+        let (by_cov, by_next) = (self.by_cov.values_mut(), self.by_next_cov.values());
+        let (feedback, by_feedback) = (space.feedback.values(), self.by_feedback.row_mut(j));
+        space.carry(shape, covariance, 1.0, scratch);
+        for i in 0..size {
+            by_feedback[i] += 2.0 * shape.dot(shape.row(by_next, i), scratch);
         }
-        let mut by_variance =
-            precision * (f64::from(scored) - 0.5 * dot_with(simd, covariance, by_covariance));
+        for i in 0..size {
+            scratch[i] = shape.dot(shape.row(by_next, i), shape.row(feedback, j));
+        }
+        for i in 0..size {
+            let by_entry = if i < k { shape.dot(shape.row(feedback, i), scratch) } else { scratch[i - k] };
+            (by_cov[i * size + j], by_cov[j * size + i]) = (by_entry, by_entry);
+        }
         for track in tracks.iter_mut() {
-            let (by_window, step) = (&mut track.by_values[now..], precision * track.innovations[now + j]);
-            let passed_on = precision * dot_with(simd, covariance, by_window);
-            add_scaled_with(simd, by_covariance, -step, by_window);
-            by_variance += step * (passed_on - 0.5 * by_window[j]);
-            by_window[j] -= passed_on;
+            let (by_present, by_later) = track.by_values[now..].split_at_mut(k);
+            by_present[j] += shape.dot(shape.row(feedback, j), by_later);
+            shape.add_scaled(by_feedback, track.innovations[now + j], shape.row(by_later, 0));
         }
-        for (i, by_entry) in by_covariance.iter().enumerate() {
-            (self.by_cov[(i, j)], self.by_cov[(j, i)]) = (0.5 * by_entry, 0.5 * by_entry);
-        }
-        self.by_cov[(j, j)] = by_variance;
     }
+}
+
+/// Reverses the conditioning on value `j` of the row that starts at `now`.
+#[inline(always)]
+fn reverse_observation(
+    shape: impl Shape,
+    row: RowGains,
+    j: usize,
+    (by_cov, by_covariance): (&mut [f64], &mut [f64]),
+    tracks: &mut [Track],
+    now: usize,
+    scored: bool,
+) {
+    let (size, covariance, precision) = (shape.size(), row.covariance(j), row.precisions[j]);
+    // Rows not yet written hold stale numbers, but there the covariance is zero.
+    by_covariance.fill(0.0);
+    for i in 0..size {
+        if covariance[i] != 0.0 {
+            shape.add_scaled(by_covariance, -2.0 * precision * covariance[i], shape.row(by_cov, i));
+        }
+    }
+    let mut by_variance = precision * (f64::from(scored) - 0.5 * shape.dot(covariance, by_covariance));
+    for track in tracks.iter_mut() {
+        let (by_window, step) = (&mut track.by_values[now..][..size], precision * track.innovations[now + j]);
+        let passed_on = precision * shape.dot(covariance, by_window);
+        shape.add_scaled(by_covariance, -step, by_window);
+        by_variance += step * (passed_on - 0.5 * by_window[j]);
+        by_window[j] -= passed_on;
+    }
+    for i in 0..size {
+        (by_cov[i * size + j], by_cov[j * size + i]) = (0.5 * by_covariance[i], 0.5 * by_covariance[i]);
+    }
+    by_cov[j * size + j] = by_variance;
 }
 
 /// The feedback holds the product of the AR polynomial and the differencing.
@@ -220,10 +240,10 @@ fn add_feedback_gradient(sample: &Sample, model: &Model, by_feedback: &Matrix, g
 /// Reverses [`apply_ar_side`](super::apply_ar_side).
 fn reverse_ar_side(sample: &Sample, model: &Model, term: &Term, by_side: &[f64], gradient: &mut Model) {
     let (k, values) = (model.k(), term.combine(|i| &sample.columns[i]));
+    gradient.ar.add_correlations(1.0, by_side, &values);
     if term.combination.len() < sample.columns.len() {
-        return gradient.ar.add_correlations(1.0, by_side, &values);
+        return;
     }
-    gradient.ar.add_correlations(1.0, by_side, &centred(&values, &model.mean, by_side.len()));
     if model.effects.cols() > 0 {
         multiply_add(
             gradient.effects.view_mut(),
@@ -233,18 +253,22 @@ fn reverse_ar_side(sample: &Sample, model: &Model, term: &Term, by_side: &[f64],
         );
     }
     if !model.mean.is_empty() {
-        // The mean enters row `t` through every lag up to `t`.
-        let (mut later, mut rows) = (vec![0.0; k], by_side.chunks_exact(k));
-        let mut add_rows_from = |first: usize, later: &mut [f64]| {
-            while let Some(row) = (rows.len() > first).then(|| rows.next_back()).flatten() {
-                later.iter_mut().zip(row).for_each(|(sum, value)| *sum += value);
-            }
-        };
-        for (lag, block) in model.ar.terms().rev() {
-            add_rows_from(lag, &mut later);
-            add_product::<true>(k, &mut gradient.mean, -1.0, block, &later);
-        }
-        add_rows_from(0, &mut later);
-        gradient.mean.iter_mut().zip(later).for_each(|(total, sum)| *total -= sum);
+        reverse_centring(model, by_side, gradient);
+    }
+}
+
+/// The mean enters row `t` through every lag up to `t`.
+fn reverse_centring(model: &Model, by_side: &[f64], gradient: &mut Model) {
+    let (k, mut tile) = (model.k(), vec![0.0; TILE_ROWS * model.k()]);
+    by_side.chunks(tile.len()).for_each(|rows| add_scaled(&mut tile, 1.0, rows));
+    let mut later = vec![0.0; k];
+    tile.chunks(k).for_each(|row| add_scaled(&mut later, 1.0, row));
+    add_scaled(&mut gradient.mean, -1.0, &later);
+    let (mut rows, mut passed) = (by_side.chunks(k), 0);
+    for ((lag, block), (_, by_block)) in model.ar.terms().zip(gradient.ar.terms_mut()) {
+        rows.by_ref().take(lag - passed).for_each(|row| add_scaled(&mut later, -1.0, row));
+        passed = lag;
+        add_product::<true>(k, &mut gradient.mean, -1.0, block, &later);
+        add_outer(k, by_block, -1.0, &later, &model.mean);
     }
 }

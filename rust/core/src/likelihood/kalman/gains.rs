@@ -8,10 +8,10 @@ use std::ops::Range;
 
 use pulp::{Arch, Simd};
 
+use super::shape::{Shape, by_shape};
 use super::state::StateSpace;
 use crate::likelihood::regression::LogProduct;
 use crate::linalg::Matrix;
-use crate::linalg::vector::add_scaled_with;
 use crate::{Result, exec, limits};
 
 /// The filter has settled when the past adds less than this share to the noise variance.
@@ -63,106 +63,128 @@ impl<'a> RowGains<'a> {
     }
 
     #[inline(always)]
-    pub fn observed(self) -> impl DoubleEndedIterator<Item = usize> {
-        (0..self.precisions.len()).filter(move |&j| self.precisions[j] > 0.0)
-    }
-
-    #[inline(always)]
-    pub fn missing(self) -> impl Iterator<Item = usize> {
-        (0..self.precisions.len()).filter(move |&j| self.precisions[j] == 0.0)
+    pub fn is_observed(self, j: usize) -> bool {
+        self.precisions[j] > 0.0
     }
 }
 
 impl Gains {
     #[inline(always)]
-    pub fn row(&self, space: &StateSpace, stretch: &Stretch, t: usize) -> RowGains<'_> {
-        let (k, size) = (space.k(), space.size());
+    pub fn row(&self, shape: impl Shape, stretch: &Stretch, t: usize) -> RowGains<'_> {
+        let (k, size) = (shape.k(), shape.size());
         let first = stretch.first + (t - stretch.unsettled.start) * k;
         RowGains {
             precisions: &self.precisions[first..][..k],
-            covariances: &self.covariances[first * size..],
+            covariances: &self.covariances[first * size..][..k * size],
             size,
         }
+    }
+
+    /// The precisions of all the values in a stretch's unsettled rows.
+    pub fn precisions(&self, stretch: &Stretch, k: usize) -> &[f64] {
+        &self.precisions[stretch.first..][..stretch.unsettled.len() * k]
     }
 
     /// Runs the recursion from the state covariance `cov`. Returns whether every variance was positive.
     pub fn compute(&mut self, space: &StateSpace, cov: Matrix, span: Span) -> Result<bool> {
         self.stretches.clear();
-        self.precisions.clear();
-        self.covariances.clear();
         (self.ahead, self.count) = (cov, 0);
         recurse(self, space, span)
-    }
-
-    /// Conditions the covariance on value `j` of the state, and returns that value's variance.
-    #[inline(always)]
-    fn observe<S: Simd>(&mut self, simd: S, j: usize, column: Range<usize>) -> f64 {
-        let (cov, column) = (&mut self.ahead, &mut self.covariances[column]);
-        column.copy_from_slice(cov.row(j));
-        let variance = std::mem::take(&mut column[j]);
-        let precision = 1.0 / variance;
-        for (i, &value) in column.iter().enumerate().filter(|(_, value)| **value != 0.0) {
-            add_scaled_with(simd, cov.row_mut(i), -value * precision, column);
-        }
-        cov.row_mut(j).fill(0.0);
-        variance
     }
 }
 
 #[pulp::with_simd(recurse = Arch::new())]
 #[inline(always)]
 fn recurse_with<S: Simd>(simd: S, gains: &mut Gains, space: &StateSpace, span: Span<'_>) -> Result<bool> {
-    let (k, size, end) = (space.k(), space.size(), span.rows.end);
-    let mut gaps = span.gaps.iter().copied().skip_while(|&gap| gap < span.rows.start * k).peekable();
-    let (mut next, mut determinant) = (Matrix::zeros(size, size), LogProduct::new());
+    by_shape!(simd, space, shape => recurse_in(shape, gains, space, span))
+}
+
+#[inline(always)]
+fn recurse_in(shape: impl Shape, gains: &mut Gains, space: &StateSpace, span: Span<'_>) -> Result<bool> {
+    let (k, size, end) = (shape.k(), shape.size(), span.rows.end);
+    let mut gaps = &span.gaps[span.gaps.partition_point(|&gap| gap < span.rows.start * k)..];
+    let (mut spare, mut scratch) = (vec![0.0; size * size], vec![0.0; size]);
+    let (mut cov, mut next) = (&mut gains.ahead.values_mut()[..size * size], &mut spare[..size * size]);
+    let (shock_cov, mut determinant) = (&space.shock_cov.values()[..size * size], LogProduct::new());
     let rows_per_check = 1 + 10_000_000 / (k * size * size + 100);
-    let (mut t, mut until_check) = (span.rows.start, rows_per_check);
+    let (mut t, mut until_check, mut stored) = (span.rows.start, rows_per_check, 0);
     while t < end {
-        let (start, first) = (t, gains.precisions.len());
-        while t < end && (gaps.peek().is_some_and(|gap| gap / k == t) || !has_settled(&gains.ahead, space)) {
-            let index = gains.precisions.len();
-            let column = |j: usize| (index + j) * size..(index + j + 1) * size;
-            gains.covariances.resize((index + k) * size, 0.0);
+        let (start, first) = (t, stored);
+        while t < end && (gaps.first().is_some_and(|&gap| gap < (t + 1) * k) || !has_settled(shape, cov, shock_cov)) {
+            let precisions = room(&mut gains.precisions, stored, k);
+            let covariances = room(&mut gains.covariances, stored * size, k * size);
+            let mut is_complete = true;
             for j in 0..k {
-                if gaps.next_if_eq(&(t * k + j)).is_some() {
-                    gains.precisions.push(0.0);
+                if gaps.first() == Some(&(t * k + j)) {
+                    (precisions[j], is_complete, gaps) = (0.0, false, &gaps[1..]);
                     continue;
                 }
-                let variance = gains.observe(simd, j, column(j));
+                let variance = cov[j * size + j];
                 if !(variance > 0.0 && variance.is_finite()) {
                     return Ok(false);
                 }
-                (0..k).for_each(|i| gains.ahead[(i, j)] = 0.0);
-                gains.precisions.push(1.0 / variance);
+                precisions[j] = 1.0 / variance;
+                observe(shape, cov, j, precisions[j], shape.row_mut(covariances, j));
                 if t >= span.first_scored {
                     determinant.include(variance);
                     gains.count += 1;
                 }
             }
-            let missing = (0..k).filter(|j| gains.precisions[index + j] == 0.0);
-            missing.clone().for_each(|j| gains.covariances[column(j)].copy_from_slice(gains.ahead.row(j)));
-            space.predict(simd, &gains.ahead, missing, &mut next);
-            std::mem::swap(&mut gains.ahead, &mut next);
-            (t, until_check) = (t + 1, until_check - 1);
+            space.shift(shape, cov, next);
+            for j in 0..if is_complete { 0 } else { k } {
+                if precisions[j] == 0.0 {
+                    shape.row_mut(covariances, j).copy_from_slice(shape.row(cov, j));
+                    space.feed_back(shape, j, shape.row(cov, j), next, &mut scratch);
+                }
+            }
+            (cov, next) = (next, cov);
+            (t, until_check, stored) = (t + 1, until_check - 1, stored + k);
             if until_check == 0 {
                 until_check = rows_per_check;
-                limits::array_size("the Kalman gains", &[index + k * rows_per_check, size])?;
+                limits::array_size("the Kalman gains", &[stored + k * rows_per_check, size])?;
                 exec::checkpoint()?;
             }
         }
-        let settled = t..gaps.peek().map_or(end, |gap| gap / k);
+        let settled = t..gaps.first().map_or(end, |gap| gap / k);
         if !settled.is_empty() {
-            gains.ahead.values_mut().copy_from_slice(space.shock_cov.values());
+            cov.copy_from_slice(shock_cov);
         }
         gains.stretches.push(Stretch { unsettled: start..t, settled: settled.clone(), first });
         t = settled.end;
     }
+    // The two buffers trade places at every row, and either may be `ahead`.
+    next.copy_from_slice(cov);
     gains.log_det = determinant.value();
     Ok(true)
 }
 
+/// `len` values from `first` on. The buffer outlives an evaluation, so it seldom grows.
 #[inline(always)]
-fn has_settled(cov: &Matrix, space: &StateSpace) -> bool {
-    let (k, shock_cov) = (space.k(), &space.shock_cov);
-    (0..space.size()).all(|i| cov[(i, i)] - shock_cov[(i, i)] <= SETTLED * shock_cov[(i % k, i % k)])
+fn room(buffer: &mut Vec<f64>, first: usize, len: usize) -> &mut [f64] {
+    if buffer.len() < first + len {
+        buffer.resize(first + len, 0.0);
+    }
+    &mut buffer[first..][..len]
+}
+
+/// Conditions `cov` on value `j` of the state, whose covariances go to `column`.
+#[inline(always)]
+fn observe(shape: impl Shape, cov: &mut [f64], j: usize, precision: f64, column: &mut [f64]) {
+    column.copy_from_slice(shape.row(cov, j));
+    column[j] = 0.0;
+    for i in 0..shape.size() {
+        if column[i] != 0.0 {
+            shape.add_scaled(shape.row_mut(cov, i), -column[i] * precision, column);
+        }
+    }
+    shape.row_mut(cov, j).fill(0.0);
+    for i in 0..shape.k() {
+        cov[i * shape.size() + j] = 0.0;
+    }
+}
+
+#[inline(always)]
+fn has_settled(shape: impl Shape, cov: &[f64], shock_cov: &[f64]) -> bool {
+    let (k, diagonal) = (shape.k(), shape.size() + 1);
+    (0..shape.size()).all(|i| cov[i * diagonal] - shock_cov[i * diagonal] <= SETTLED * shock_cov[i % k * diagonal])
 }

@@ -6,6 +6,7 @@
 
 mod adjoint;
 mod gains;
+mod shape;
 mod state;
 
 use std::borrow::Cow;
@@ -16,11 +17,15 @@ pub use state::StateSpace;
 
 use super::filter::{add_product, copy_padded};
 use super::{Model, Polynomial, Sample, Start, Whitened};
-use crate::linalg::vector::{add_scaled_with, dot};
+use crate::linalg::vector::{add_scaled, dot};
 use crate::linalg::{self, Matrix, ViewMut, multiply_add};
 use crate::{Result, exec};
-use gains::{Gains, Span};
+use gains::{Gains, RowGains, Span};
+use shape::{Shape, by_shape};
 use state::Stationary;
+
+/// Rows are short, so work on every row goes by tiles of this many.
+const TILE_ROWS: usize = 32;
 
 #[derive(Default)]
 pub struct Kalman {
@@ -116,11 +121,10 @@ impl Kalman {
         let k = self.space.k();
         copy_padded(weighted, &[], innovations.len());
         for stretch in &self.gains.stretches {
-            for t in self.scored(&stretch.unsettled) {
-                for (j, precision) in self.gains.row(&self.space, stretch, t).precisions.iter().enumerate() {
-                    weighted[t * k + j] = precision * innovations[t * k + j];
-                }
-            }
+            let (rows, precisions) = (self.scored(&stretch.unsettled), self.gains.precisions(stretch, k));
+            let (values, skipped) = (rows.start * k..rows.end * k, (rows.start - stretch.unsettled.start) * k);
+            let pairs = innovations[values.clone()].iter().zip(&precisions[skipped..]);
+            weighted[values].iter_mut().zip(pairs).for_each(|(out, (value, precision))| *out = precision * value);
             let rows = self.scored(&stretch.settled);
             let (values, precision) = (rows.start * k..rows.end * k, self.noise_precision.values());
             add_product::<false>(k, &mut weighted[values.clone()], 1.0, precision, &innovations[values]);
@@ -132,10 +136,8 @@ impl Kalman {
         let (k, inverse_root) = (self.space.k(), noise_root.view().invert_lower());
         let mut standard = vec![0.0; innovations.len()];
         for stretch in &self.gains.stretches {
-            for t in stretch.unsettled.clone() {
-                for (j, precision) in self.gains.row(&self.space, stretch, t).precisions.iter().enumerate() {
-                    standard[t * k + j] = precision.sqrt() * innovations[t * k + j];
-                }
+            for (at, precision) in (stretch.unsettled.start * k..).zip(self.gains.precisions(stretch, k)) {
+                standard[at] = precision.sqrt() * innovations[at];
             }
             let values = stretch.settled.start * k..stretch.settled.end * k;
             add_product::<false>(
@@ -172,16 +174,26 @@ fn filter_unsettled_with<S: Simd>(
     values: &mut [f64],
     before_row: &mut dyn FnMut(usize, &[f64]),
 ) {
-    let (space, k) = (&kalman.space, kalman.space.k());
-    for t in stretch.unsettled.clone() {
-        let (row, window) = (kalman.gains.row(space, stretch, t), &mut values[t * k..]);
-        before_row(t, &window[..k]);
-        for j in row.observed() {
-            add_scaled_with(simd, window, -window[j] * row.precisions[j], row.covariance(j));
+    by_shape!(simd, kalman.space, shape => {
+        for t in stretch.unsettled.clone() {
+            let window = &mut values[t * shape.k()..];
+            before_row(t, &window[..shape.k()]);
+            filter_row(shape, &kalman.space, kalman.gains.row(shape, stretch, t), window);
         }
-        let (present, later) = window.split_at_mut(k);
-        for j in row.missing() {
-            add_scaled_with(simd, later, present[j], space.feedback.row(j));
+    })
+}
+
+#[inline(always)]
+fn filter_row(shape: impl Shape, space: &StateSpace, row: RowGains, window: &mut [f64]) {
+    for j in 0..shape.k() {
+        if row.is_observed(j) {
+            shape.add_scaled(window, -window[j] * row.precisions[j], row.covariance(j));
+        }
+    }
+    let (present, later) = window.split_at_mut(shape.k());
+    for j in 0..shape.k() {
+        if !row.is_observed(j) {
+            shape.add_scaled(later, present[j], shape.row(space.feedback.values(), j));
         }
     }
 }
@@ -213,8 +225,7 @@ fn centred<'a>(values: &'a [f64], mean: &[f64], len: usize) -> Cow<'a, [f64]> {
     }
     let mut centred = Vec::new();
     copy_padded(&mut centred, values, len);
-    for row in centred.chunks_exact_mut(mean.len()) {
-        row.iter_mut().zip(mean).for_each(|(value, mean)| *value -= mean);
-    }
+    let means = mean.repeat(TILE_ROWS);
+    centred.chunks_mut(means.len()).for_each(|tile| add_scaled(tile, -1.0, &means));
     Cow::Owned(centred)
 }

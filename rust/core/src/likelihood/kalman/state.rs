@@ -6,8 +6,8 @@
 
 use pulp::Simd;
 
+use super::shape::{General, Shape};
 use crate::likelihood::{Model, Polynomial};
-use crate::linalg::vector::add_scaled_with;
 use crate::linalg::{self, Matrix};
 use crate::process::Process;
 use crate::{Result, limits};
@@ -65,12 +65,14 @@ impl StateSpace {
 
     /// Makes `carried` the column `j` of `T cov`, with `share` of the part that comes through block 0.
     #[inline(always)]
-    pub fn carry<S: Simd>(&self, simd: S, column: &[f64], share: f64, carried: &mut [f64]) {
-        let (k, size) = (self.k(), self.size());
-        carried[..size - k].copy_from_slice(&column[k..]);
-        carried[size - k..].fill(0.0);
-        for (j, &value) in column[..k].iter().enumerate().filter(|(_, value)| **value != 0.0) {
-            add_scaled_with(simd, carried, share * value, self.feedback.row(j));
+    pub fn carry(&self, shape: impl Shape, column: &[f64], share: f64, carried: &mut [f64]) {
+        let (k, size) = (shape.k(), shape.size());
+        carried[..size - k].copy_from_slice(&column[k..size]);
+        carried[size - k..size].fill(0.0);
+        for j in 0..k {
+            if column[j] != 0.0 {
+                shape.add_scaled(carried, share * column[j], shape.row(self.feedback.values(), j));
+            }
         }
     }
 
@@ -85,20 +87,32 @@ impl StateSpace {
         unknown: impl Iterator<Item = usize>,
         next: &mut Matrix,
     ) {
-        let (k, size) = (self.k(), self.size());
-        next.values_mut().copy_from_slice(self.shock_cov.values());
-        for i in 0..size - k {
-            add_scaled_with(simd, next.row_mut(i), 1.0, &cov.row(i + k)[k..]);
-        }
-        let mut carried = Vec::new();
+        let shape = General { simd, k: self.k(), size: self.size() };
+        self.shift(shape, cov.values(), next.values_mut());
+        let mut carried = vec![0.0; shape.size];
         for j in unknown {
-            carried.resize(size, 0.0);
-            self.carry(simd, cov.row(j), 0.5, &mut carried);
-            let feedback = self.feedback.row(j);
-            for i in 0..size {
-                add_scaled_with(simd, next.row_mut(i), carried[i], feedback);
-                add_scaled_with(simd, next.row_mut(i), feedback[i], &carried);
-            }
+            self.feed_back(shape, j, cov.row(j), next.values_mut(), &mut carried);
+        }
+    }
+
+    /// The part of [`predict`](Self::predict) that holds when block 0 is known.
+    #[inline(always)]
+    pub fn shift(&self, shape: impl Shape, cov: &[f64], next: &mut [f64]) {
+        let (k, size) = (shape.k(), shape.size());
+        next[..size * size].copy_from_slice(&self.shock_cov.values()[..size * size]);
+        for i in 0..size - k {
+            shape.add_scaled(shape.row_mut(next, i), 1.0, &shape.row(cov, i + k)[k..]);
+        }
+    }
+
+    /// The part that an unknown value `j` of block 0 adds, given its row of the covariance.
+    #[inline(always)]
+    pub fn feed_back(&self, shape: impl Shape, j: usize, row: &[f64], next: &mut [f64], scratch: &mut [f64]) {
+        let (feedback, carried) = (shape.row(self.feedback.values(), j), shape.row_mut(scratch, 0));
+        self.carry(shape, row, 0.5, carried);
+        for i in 0..shape.size() {
+            shape.add_scaled(shape.row_mut(next, i), carried[i], feedback);
+            shape.add_scaled(shape.row_mut(next, i), feedback[i], carried);
         }
     }
 
