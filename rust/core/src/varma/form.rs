@@ -17,9 +17,11 @@ pub enum Factor {
 
 impl Factor {
     pub const ALL: [Self; 4] = [Self::Ar, Self::Ma, Self::SeasonalAr, Self::SeasonalMa];
+    pub const AR_SIDE: [Self; 2] = [Self::Ar, Self::SeasonalAr];
+    pub const MA_SIDE: [Self; 2] = [Self::Ma, Self::SeasonalMa];
 
     pub fn is_ma(self) -> bool {
-        matches!(self, Self::Ma | Self::SeasonalMa)
+        Self::MA_SIDE.contains(&self)
     }
 
     /// What turns a coefficient into the polynomial's term.

@@ -44,37 +44,35 @@ pub fn inverse_information(problem: &Problem, point: &[f64]) -> Option<Matrix> {
     inverse.values().iter().all(|value| value.is_finite()).then_some(inverse)
 }
 
-/// About the likelihood ratio against the nearest model in which AR and MA factors cancel.
+/// The p-value of the hypothesis that AR and MA factors cancel.
 ///
-/// They cancel when some combination of the MA side's regressors is also one of the AR side's. This is
-/// `-n log r^2`, for the largest canonical correlation `r` between the two sides.
-pub fn separation(problem: &Problem, point: &[f64]) -> Result<f64> {
+/// They cancel when some combination of the MA side's regressors is also one of the AR side's. With `r`
+/// the largest canonical correlation between the sides, `-n log r^2` is about the likelihood ratio against
+/// the model without that factor, which has `k + 1` coefficients fewer.
+pub fn cancelling_pvalue(problem: &Problem, point: &[f64]) -> Result<f64> {
     let form = &problem.form;
-    let sides = [Factor::Ma, Factor::SeasonalMa].map(|factor| form.columns(factor));
-    let (ma, ar): (Vec<usize>, Vec<usize>) = (0..problem.cells.len())
-        .filter(|&at| (form.lead_columns().start..form.terms()).contains(&problem.cells[at].1))
+    let sides = Factor::MA_SIDE.map(|factor| form.columns(factor));
+    let (ma, ar): (Vec<usize>, Vec<usize>) = problem
+        .lag_places()
+        .into_iter()
         .partition(|&at| sides.iter().any(|columns| columns.contains(&problem.cells[at].1)));
     if ar.is_empty() || ma.is_empty() {
-        return Ok(f64::INFINITY);
+        return Ok(0.0);
     }
     let mut parameters = Parameters::at(problem, point);
-    let Some(root) = linalg::cholesky(parameters.model.noise_cov.clone()) else { return Ok(0.0) };
+    let Some(root) = linalg::cholesky(parameters.model.noise_cov.clone()) else { return Ok(1.0) };
     let moments = regressor_moments(problem, &parameters.model, &root, 1);
     let products = pulled_back(problem, &mut parameters, &root.view().invert_lower(), &moments, 0.0);
     let [Some(ar_root), Some(ma_root)] = [&ar, &ma].map(|side| linalg::cholesky(products.select(side, side)))
     else {
-        return Ok(0.0);
+        return Ok(1.0);
     };
     let mut correlations = products.select(&ar, &ma);
     ar_root.view().solve_lower(correlations.view_mut());
     ma_root.view().solve_lower(correlations.view_mut().t());
     let squares = linalg::symmetric_eigen(&correlations.t().gram())?.0;
-    Ok(-(problem.nobs() as f64) * squares[squares.len() - 1].clamp(f64::MIN_POSITIVE, 1.0).ln())
-}
-
-/// Whether the data rejects, at 1%, that a factor cancels. Such a factor takes `k + 1` coefficients with it.
-pub fn is_identified(problem: &Problem, separation: f64) -> bool {
-    separation.is_infinite() || chi2_tail(separation, (problem.form.k + 1) as f64) < 0.01
+    let ratio = -(problem.nobs() as f64) * squares[squares.len() - 1].clamp(f64::MIN_POSITIVE, 1.0).ln();
+    Ok(chi2_tail(ratio, (form.k + 1) as f64))
 }
 
 /// Row `j` is the response of `denominator^-1 numerator` to column `j` of `impact`, as a series.

@@ -19,6 +19,8 @@ mod results;
 mod search;
 mod start;
 mod surface;
+#[cfg(test)]
+mod tests;
 mod uncertainty;
 
 pub use auto::{Candidate, choose_order};

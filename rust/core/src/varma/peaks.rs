@@ -1,11 +1,29 @@
 //! The search for the highest peak.
+//!
+//! Rival peaks arise where AR and MA factors nearly cancel: the likelihood then has a ridge, with bumps
+//! near the unit circle. The nearer the first peak is to that, the more rounds of further starts follow.
+//! Starts are laid out along eigenvectors, so they do not depend on the order or the units of the columns.
 
-use super::information::{inverse_information, separation};
+use super::form::Factor;
+use super::information::{cancelling_pvalue, inverse_information};
 use super::parameters::Parameters;
 use super::search::{Effort, climb, pulled_inside};
-use super::{Peak, Problem, region, start};
-use crate::linalg::vector::{add_scaled, dot};
-use crate::{Error, Result, exec, linalg, random};
+use super::{Peak, Problem, start};
+use crate::exec::{self, Progress};
+use crate::linalg::{self, Matrix};
+use crate::random::{self, Stream};
+use crate::{Error, Result};
+
+/// The starts in one round.
+const ROUND: usize = 8;
+/// The further starts, times the Kalman filter's multiplications for one likelihood, stay below this.
+const BUDGET: usize = 20_000_000;
+/// Two climbs that end within this log-likelihood of each other have found the same peak.
+const SAME_PEAK: f64 = 0.01;
+/// Each round of starts near a peak lowers its claim on the next by this much log-likelihood.
+const FATIGUE: f64 = 2.0;
+/// A start's roots keep this far from the unit circle.
+const START_RADIUS: f64 = 0.96;
 
 /// The maximum-likelihood point.
 pub fn maximize(problem: &Problem) -> Result<Peak> {
@@ -25,54 +43,130 @@ pub fn first_peak(problem: &Problem, effort: Effort) -> Result<Peak> {
         .ok_or_else(|| Error::data("the data has no likelihood under this model; lower the orders"))
 }
 
+/// The highest of `first` and the peaks that further starts lead to.
 pub fn highest_peak(problem: &Problem, first: Peak) -> Result<Peak> {
-    if problem.form.degrees().1 == 0 || is_sharp(problem, &first)? {
-        return Ok(first);
-    }
-    let mut best = first;
-    for round in 0..3 {
-        let starts = scattered(problem, &best.point, round)?;
-        let peaks =
-            exec::map(starts.iter(), 500 * problem.flops(), |start| climb(problem, start, Effort::ROUGH))?;
-        for peak in peaks.into_iter().flatten() {
-            if peak.loglik > best.loglik + 1e-3 {
-                best = peak;
+    let patience = patience(problem, &first)?;
+    let starts = (2 * patience * ROUND).min(affordable_starts(problem));
+    let (progress, mut idle) = (Progress::start(starts), 0);
+    // Each peak with the number of rounds that it has had, highest first.
+    let mut peaks = vec![(first.clone(), 0.0)];
+    for numbers in exec::chunks(0..starts, ROUND) {
+        let claim = |(peak, rounds): &(Peak, f64)| peak.loglik - FATIGUE * rounds;
+        let centre =
+            peaks.iter_mut().max_by(|a, b| claim(a).total_cmp(&claim(b))).expect("there is a first peak");
+        centre.1 += 1.0;
+        let (scatter, record) = (Scatter::near(problem, &centre.0.point)?, peaks[0].0.loglik);
+        let found = exec::map(numbers, 100 * ROUND * problem.flops(), |number| {
+            climb(problem, &scatter.start(number)?, Effort::SCOUT).inspect(|_| progress.advance(1))
+        })?;
+        for peak in found.into_iter().flatten() {
+            if peaks.iter().all(|(known, _)| (known.loglik - peak.loglik).abs() > SAME_PEAK) {
+                peaks.push((peak, 0.0));
             }
         }
+        peaks.sort_by(|a, b| b.0.loglik.total_cmp(&a.0.loglik));
+        idle = if peaks[0].0.loglik > record { 0 } else { idle + 1 };
+        if idle == patience {
+            break;
+        }
     }
-    Ok(climb(problem, &best.point, Effort::FULL)?.unwrap_or(best))
+    // A rough climb that ran out of steps may yet pass the leader.
+    let contenders =
+        peaks.iter().take(3).enumerate().filter(|(rank, (peak, _))| *rank == 0 || !peak.converged);
+    let mut best = first;
+    for (_, (peak, _)) in contenders.filter(|_| peaks.len() > 1) {
+        if let Some(peak) =
+            climb(problem, &peak.point, Effort::FULL)?.filter(|peak| peak.loglik > best.loglik + 1e-6)
+        {
+            best = peak;
+        }
+    }
+    Ok(best)
 }
 
-fn is_sharp(problem: &Problem, peak: &Peak) -> Result<bool> {
-    let radius = region::radius(&Parameters::at(problem, &peak.point).factors[1])?;
-    Ok(peak.converged
-        && separation(problem, &peak.point)? > 80.0
-        && (1.0 - radius) * problem.n() as f64 > 30.0)
+/// How many rounds in a row must find nothing higher.
+fn patience(problem: &Problem, peak: &Peak) -> Result<usize> {
+    if problem.form.degrees().1 == 0 {
+        return Ok(0);
+    }
+    let by_cancelling = match cancelling_pvalue(problem, &peak.point)? {
+        1e-2.. => 8,
+        1e-5.. => 3,
+        1e-8.. => 1,
+        _ => 0,
+    };
+    // The likelihood is level across the MA unit circle, so there may be a second peak on it.
+    let in_doubt = !peak.converged || problem.clearance(&peak.point, Factor::MA_SIDE)? < 15.0;
+    Ok(by_cancelling.max(usize::from(in_doubt)))
 }
 
-fn scattered(problem: &Problem, point: &[f64], round: usize) -> Result<Vec<Vec<f64>>> {
-    let Some(cov) = inverse_information(problem, point) else { return Ok(Vec::new()) };
-    let form = &problem.form;
-    let lags: Vec<usize> = (0..problem.cells.len())
-        .filter(|&at| (form.lead_columns().start..form.terms()).contains(&problem.cells[at].1))
-        .collect();
-    let (variances, axes) = linalg::symmetric_eigen(&cov.select(&lags, &lags))?;
-    let axes = axes.t().to_matrix();
-    let own: Vec<f64> = lags.iter().map(|&at| point[at]).collect();
-    let mut stream = random::stream(0, round);
-    (0..8)
-        .map(|_| {
-            let mut step = vec![0.0; lags.len()];
-            for (j, z) in random::normals(&mut stream, lags.len()).into_iter().enumerate() {
-                add_scaled(
-                    &mut step,
-                    3.0 * z * variances[j].max(0.0).sqrt() * dot(axes.row(j), &own).signum(),
-                    axes.row(j),
-                );
+fn affordable_starts(problem: &Problem) -> usize {
+    let (k, (ar_degree, ma_degree)) = (problem.form.k, problem.form.degrees());
+    BUDGET / (k * ar_degree.max(ma_degree + 1)).pow(2) / (problem.n() * k)
+}
+
+/// The starts near one peak.
+struct Scatter<'a> {
+    problem: &'a Problem,
+    centre: Vec<f64>,
+    /// Where the lags' coefficients lie in a point.
+    lags: Vec<usize>,
+    /// The principal axes of those coefficients' errors, and of the noise.
+    error_axes: Matrix,
+    noise_axes: Matrix,
+}
+
+impl<'a> Scatter<'a> {
+    fn near(problem: &'a Problem, centre: &[f64]) -> Result<Self> {
+        let lags = problem.lag_places();
+        let cov = inverse_information(problem, centre).unwrap_or_else(|| Matrix::identity(centre.len()));
+        let error_axes = principal_axes(&cov.select(&lags, &lags))?;
+        let noise_axes = principal_axes(&Parameters::at(problem, centre).model.noise_cov)?;
+        Ok(Self { problem, centre: centre.to_vec(), lags, error_axes, noise_axes })
+    }
+
+    fn start(&self, number: usize) -> Result<Vec<f64>> {
+        let mut stream = random::stream(0, number);
+        let start = match number % 4 {
+            0 => self.displaced(&mut stream, 6.0),
+            2 => self.displaced(&mut stream, 4.0),
+            _ => self.common_factor(&mut stream)?,
+        };
+        pulled_inside(self.problem, &start, START_RADIUS)
+    }
+
+    /// The peak, moved by about so many standard errors along each axis.
+    fn displaced(&self, stream: &mut Stream, spread: f64) -> Vec<f64> {
+        let (mut start, step) =
+            (self.centre.clone(), self.error_axes.times_vector(&random::normals(stream, self.lags.len())));
+        self.lags.iter().zip(step).for_each(|(&at, step)| start[at] += spread * step);
+        start
+    }
+
+    /// White noise, written with the same random factor on both sides. It has a root near the unit circle.
+    fn common_factor(&self, stream: &mut Stream) -> Result<Vec<f64>> {
+        let (form, k, mut blank) = (&self.problem.form, self.problem.form.k, self.centre.clone());
+        self.lags.iter().for_each(|&at| blank[at] = 0.0);
+        let mut parameters = Parameters::at(self.problem, &blank);
+        for pair in Factor::ALL.chunks(2) {
+            let mixed = self.noise_axes.times(&Matrix::from_vec(k, k, random::normals(stream, k * k)));
+            let transposed = linalg::solve(&self.noise_axes.t().to_matrix(), mixed.t().to_matrix());
+            let term = transposed.map_or_else(|| Matrix::identity(k), |term| term.t().to_matrix());
+            let radius = linalg::eigenvalues(term.clone())?[0].norm();
+            let mut terms = term.scaled(START_RADIUS / radius).into_vec();
+            for &factor in pair.iter().filter(|&&factor| form.orders[factor as usize] > 0) {
+                terms.resize(form.orders[factor as usize] * k * k, 0.0);
+                parameters.replace(factor, &terms);
             }
-            let mut start = point.to_vec();
-            lags.iter().zip(step).for_each(|(&at, step)| start[at] += step);
-            pulled_inside(problem, &start, 0.97)
-        })
-        .collect()
+        }
+        Ok(parameters.point())
+    }
+}
+
+/// The eigenvectors as columns, each one standard deviation long, with a sign that ignores the rows' order.
+fn principal_axes(cov: &Matrix) -> Result<Matrix> {
+    let (variances, vectors) = linalg::symmetric_eigen(cov)?;
+    let skew = |j: usize| (0..cov.rows()).map(|i| vectors[(i, j)].powi(3)).sum::<f64>();
+    let lengths: Vec<f64> = (0..cov.rows()).map(|j| variances[j].max(0.0).sqrt().copysign(skew(j))).collect();
+    Ok(Matrix::from_fn(cov.rows(), cov.rows(), |i, j| vectors[(i, j)] * lengths[j]))
 }

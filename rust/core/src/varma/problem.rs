@@ -98,6 +98,12 @@ impl Problem {
         self.cells.len() + self.form.k * (self.form.k + 1) / 2
     }
 
+    /// Where the AR and MA coefficients lie in a point.
+    pub(super) fn lag_places(&self) -> Vec<usize> {
+        let columns = self.form.lead_columns().start..self.form.terms();
+        (0..self.cells.len()).filter(|&at| columns.contains(&self.cells[at].1)).collect()
+    }
+
     pub(super) fn n(&self) -> usize {
         self.sample.n()
     }

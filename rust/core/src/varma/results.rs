@@ -1,7 +1,7 @@
 //! What a point means in the data's units: coefficients, a process, errors and forecasts.
 
 use super::form::Factor;
-use super::information::{at_one, is_identified, separation};
+use super::information::{at_one, cancelling_pvalue};
 use super::parameters::Parameters;
 use super::problem::standardized;
 use super::{Peak, Problem, Surface, region};
@@ -28,21 +28,30 @@ pub struct Estimates {
 
 impl Problem {
     pub fn estimates(&self, Peak { point, loglik, converged }: Peak) -> Result<Estimates> {
-        let factors = Parameters::at(self, &point).factors;
-        let near = 1.0 - 0.1 / self.n() as f64;
-        let on_circle = |factor: Factor| Ok::<_, Error>(region::radius(&factors[factor as usize])? > near);
+        let ar_clearance = self.clearance(&point, Factor::AR_SIDE)?;
+        let ma_clearance = self.clearance(&point, Factor::MA_SIDE)?;
+        // Near the circle a peak is the best of many chance bumps, so it takes stronger evidence.
+        let level = if ma_clearance < 5.0 { 1e-4 } else { 1e-2 };
         Ok(Estimates {
             coefficients: self.coefficients(&point),
             process: self.process(&point),
             loglik: self.in_data_units(loglik),
             converged,
-            identified: is_identified(self, separation(self, &point)?),
-            on_circle: (
-                on_circle(Factor::Ar)? || on_circle(Factor::SeasonalAr)?,
-                on_circle(Factor::Ma)? || on_circle(Factor::SeasonalMa)?,
-            ),
+            identified: cancelling_pvalue(self, &point)? < level,
+            on_circle: (ar_clearance < 0.1, ma_clearance < 0.1),
             point,
         })
+    }
+
+    /// How far one side's roots are from the unit circle, in steps of one over the number of rows or seasons.
+    pub(super) fn clearance(&self, point: &[f64], side: [Factor; 2]) -> Result<f64> {
+        let (factors, mut least) = (Parameters::at(self, point).factors, f64::INFINITY);
+        for polynomial in side.map(|factor| &factors[factor as usize]) {
+            if let Some(spacing) = polynomial.lags().first() {
+                least = least.min((1.0 - region::radius(polynomial)?) * (self.n() / spacing) as f64);
+            }
+        }
+        Ok(least)
     }
 
     /// Turns the log-likelihood of the standardised series into that of the data.

@@ -35,7 +35,9 @@ pub struct Effort {
 
 impl Effort {
     pub const FULL: Self = Self { tolerance: 1e-8, iterations: 2000 };
-    /// Enough to compare peaks, or for one draw of a simulation.
+    /// Enough to tell whether a start leads anywhere.
+    pub const SCOUT: Self = Self { tolerance: 1e-3, iterations: 80 };
+    /// Enough to compare orders, or for one draw of a simulation.
     pub const ROUGH: Self = Self { tolerance: 1e-4, iterations: 150 };
 }
 
@@ -145,9 +147,7 @@ impl Objective for Search<'_> {
     fn evaluate(&mut self, point: &[f64], gradient: &mut [f64]) -> Result<Option<f64>> {
         self.surface.parameters.set(point);
         // Far outside the circle the filter never settles, which is slow on a long series.
-        if self.problem.n() > 1000
-            && self.any_exceeds(&[Factor::Ma, Factor::SeasonalMa], self.radius_for(100.0))?
-        {
+        if self.problem.n() > 1000 && self.any_exceeds(&Factor::MA_SIDE, self.radius_for(100.0))? {
             return Ok(None);
         }
         let Some(mut value) = self.surface.differentiate_as_set(gradient)? else { return Ok(None) };

@@ -131,7 +131,12 @@ fn reverse_unsettled_in(
     for t in stretch.unsettled.clone().rev() {
         let (row, now) = (kalman.gains.row(shape, stretch, t), t * k);
         std::mem::swap(&mut sweep.by_cov, &mut sweep.by_next_cov);
-        reverse_shift(shape, sweep.by_next_cov.values(), sweep.by_cov.values_mut(), sweep.by_shock_cov.values_mut());
+        reverse_shift(
+            shape,
+            sweep.by_next_cov.values(),
+            sweep.by_cov.values_mut(),
+            sweep.by_shock_cov.values_mut(),
+        );
         for j in 0..k {
             if !row.is_observed(j) {
                 sweep.reverse_feed_back(shape, &kalman.space, row.covariance(j), j, tracks, now);

@@ -110,7 +110,9 @@ fn recurse_in(shape: impl Shape, gains: &mut Gains, space: &StateSpace, span: Sp
     let (mut t, mut until_check, mut stored) = (span.rows.start, rows_per_check, 0);
     while t < end {
         let (start, first) = (t, stored);
-        while t < end && (gaps.first().is_some_and(|&gap| gap < (t + 1) * k) || !has_settled(shape, cov, shock_cov)) {
+        while t < end
+            && (gaps.first().is_some_and(|&gap| gap < (t + 1) * k) || !has_settled(shape, cov, shock_cov))
+        {
             let precisions = room(&mut gains.precisions, stored, k);
             let covariances = room(&mut gains.covariances, stored * size, k * size);
             let mut is_complete = true;
@@ -186,5 +188,6 @@ fn observe(shape: impl Shape, cov: &mut [f64], j: usize, precision: f64, column:
 #[inline(always)]
 fn has_settled(shape: impl Shape, cov: &[f64], shock_cov: &[f64]) -> bool {
     let (k, diagonal) = (shape.k(), shape.size() + 1);
-    (0..shape.size()).all(|i| cov[i * diagonal] - shock_cov[i * diagonal] <= SETTLED * shock_cov[i % k * diagonal])
+    (0..shape.size())
+        .all(|i| cov[i * diagonal] - shock_cov[i * diagonal] <= SETTLED * shock_cov[i % k * diagonal])
 }

@@ -122,9 +122,13 @@ impl Kalman {
         copy_padded(weighted, &[], innovations.len());
         for stretch in &self.gains.stretches {
             let (rows, precisions) = (self.scored(&stretch.unsettled), self.gains.precisions(stretch, k));
-            let (values, skipped) = (rows.start * k..rows.end * k, (rows.start - stretch.unsettled.start) * k);
+            let (values, skipped) =
+                (rows.start * k..rows.end * k, (rows.start - stretch.unsettled.start) * k);
             let pairs = innovations[values.clone()].iter().zip(&precisions[skipped..]);
-            weighted[values].iter_mut().zip(pairs).for_each(|(out, (value, precision))| *out = precision * value);
+            weighted[values]
+                .iter_mut()
+                .zip(pairs)
+                .for_each(|(out, (value, precision))| *out = precision * value);
             let rows = self.scored(&stretch.settled);
             let (values, precision) = (rows.start * k..rows.end * k, self.noise_precision.values());
             add_product::<false>(k, &mut weighted[values.clone()], 1.0, precision, &innovations[values]);
