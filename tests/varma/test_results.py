@@ -119,6 +119,7 @@ def test_a_fit_survives_saving_and_pickling(options, tmp_path):
         (changed(Y, (5, 0), np.inf), None, "'y0' is infinite at row 5"),
         (changed(Y, np.s_[:, 1], 2 * Y[:, 0]), None, "'y1' is an exact linear combination of 'y0'"),
         (changed(Y, np.s_[:, 1], np.arange(200)), None, "'y1' is an exact function of its own past"),
+        (Y @ [[1, 1], [0, 1e-9]], None, "almost exactly a linear combination"),
         (Y * 1e200, None, "rescale"),
         (Y, np.ones(200), "is constant"),
         (Y, Y[:, 0], "exact linear combination"),

@@ -1,14 +1,14 @@
 //! Order selection by BIC.
 //!
-//! Orders are tried by rising `p + q`, each with one rough climb, until two totals in a row bring nothing
+//! Orders are tried by rising `p + q`, each with one short climb, until two totals in a row bring nothing
 //! better. Those that come near the best then get the full search.
 
 use super::peaks::{first_peak, highest_peak};
 use super::search::{Effort, climb};
 use super::{Form, Peak, Problem, Tables};
-use crate::Result;
 use crate::criteria::Criterion;
 use crate::exec::{self, Progress};
+use crate::{Error, Result};
 
 /// The full search seldom raises a log-likelihood by more than this much for each series.
 const LIKELY_GAIN: f64 = 2.5;
@@ -40,7 +40,7 @@ pub fn choose_order(
         let orders = (total.saturating_sub(max_q)..=total.min(max_p)).map(|p| (p, total - p));
         candidates.extend(exec::map(orders.filter(fits).collect::<Vec<_>>().into_iter(), flops, |order| {
             let problem = problem(order)?;
-            Ok(candidate(&problem, first_peak(&problem, Effort::ROUGH)?))
+            Ok(candidate(&problem, first_peak(&problem, Effort::GLANCE)?))
         })?);
         progress.advance(1);
         candidates.sort_by(|a, b| a.bic.total_cmp(&b.bic));
@@ -48,13 +48,20 @@ pub fn choose_order(
             break;
         }
     }
-    let mut best = f64::INFINITY;
+    let (mut best, margin) = (f64::INFINITY, 2.0 * LIKELY_GAIN * tables.y.k() as f64);
     for entry in &mut candidates {
-        if entry.bic <= best + 2.0 * LIKELY_GAIN * tables.y.k() as f64 {
-            let problem = problem(entry.order)?;
-            let peak =
-                climb(&problem, &entry.peak.point, Effort::FULL)?.unwrap_or_else(|| entry.peak.clone());
-            *entry = candidate(&problem, highest_peak(&problem, peak)?);
+        // A climb that was cut short may yet gain about 1/2 for each parameter.
+        let unfinished = if entry.peak.converged { 0 } else { form(entry.order).npar() };
+        if entry.bic > best + margin + unfinished as f64 {
+            continue;
+        }
+        let problem = problem(entry.order)?;
+        let further = |peak: &Peak, effort| {
+            Ok::<_, Error>(climb(&problem, &peak.point, effort)?.unwrap_or(peak.clone()))
+        };
+        *entry = candidate(&problem, further(&entry.peak, Effort::ROUGH)?);
+        if entry.bic <= best + margin {
+            *entry = candidate(&problem, highest_peak(&problem, further(&entry.peak, Effort::FULL)?)?);
             best = best.min(entry.bic);
         }
     }

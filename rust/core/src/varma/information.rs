@@ -27,7 +27,7 @@ pub fn inverse_information(problem: &Problem, point: &[f64]) -> Option<Matrix> {
     let root = linalg::cholesky(model.noise_cov.clone())?;
     let whitener = root.view().invert_lower();
     let longest = (problem.n() / 3).min(100 * problem.form.period).max(1);
-    let pi = impulses(&Polynomial::identity(model.k()), &model.ma, &root, longest, 1e-3);
+    let pi = impulses(&Polynomial::identity(model.k()), &model.ma, &root, longest, 1e-4);
     let pi = stack_whitened(&pi, &whitener);
     let moments = regressor_moments(problem, &model, &root, pi.rows() / model.k());
     let mut information = pulled_back(problem, &mut parameters, &pi, &moments, RIDGE_ROWS / n).scaled(n);
@@ -50,6 +50,9 @@ pub fn inverse_information(problem: &Problem, point: &[f64]) -> Option<Matrix> {
 /// the largest canonical correlation between the sides, `-n log r^2` is about the likelihood ratio against
 /// the model without that factor, which has `k + 1` coefficients fewer.
 pub fn cancelling_pvalue(problem: &Problem, point: &[f64]) -> Result<f64> {
+    if let Some(rotation) = problem.rotation()? {
+        return cancelling_pvalue(&rotation.problem, &rotation.rotate(point));
+    }
     let form = &problem.form;
     let sides = Factor::MA_SIDE.map(|factor| form.columns(factor));
     let (ma, ar): (Vec<usize>, Vec<usize>) = problem

@@ -16,6 +16,7 @@ mod problem;
 mod refine;
 pub(crate) mod region;
 mod results;
+mod rotation;
 mod search;
 mod start;
 mod surface;

@@ -17,7 +17,7 @@ use crate::{Error, Result};
 /// The starts in one round.
 const ROUND: usize = 8;
 /// The further starts, times the Kalman filter's multiplications for one likelihood, stay below this.
-const BUDGET: usize = 20_000_000;
+const BUDGET: usize = 6_000_000;
 /// Two climbs that end within this log-likelihood of each other have found the same peak.
 const SAME_PEAK: f64 = 0.01;
 /// Each round of starts near a peak lowers its claim on the next by this much log-likelihood.
@@ -45,8 +45,11 @@ pub fn first_peak(problem: &Problem, effort: Effort) -> Result<Peak> {
 
 /// The highest of `first` and the peaks that further starts lead to.
 pub fn highest_peak(problem: &Problem, first: Peak) -> Result<Peak> {
+    if let Some(rotation) = problem.rotation()? {
+        return Ok(rotation.restore_peak(highest_peak(&rotation.problem, rotation.rotate_peak(first))?));
+    }
     let patience = patience(problem, &first)?;
-    let starts = (2 * patience * ROUND).min(affordable_starts(problem));
+    let starts = (2 * patience * ROUND).min(BUDGET / problem.unsettled_cost());
     let (progress, mut idle) = (Progress::start(starts), 0);
     // Each peak with the number of rounds that it has had, highest first.
     let mut peaks = vec![(first.clone(), 0.0)];
@@ -98,11 +101,6 @@ fn patience(problem: &Problem, peak: &Peak) -> Result<usize> {
     // The likelihood is level across the MA unit circle, so there may be a second peak on it.
     let in_doubt = !peak.converged || problem.clearance(&peak.point, Factor::MA_SIDE)? < 15.0;
     Ok(by_cancelling.max(usize::from(in_doubt)))
-}
-
-fn affordable_starts(problem: &Problem) -> usize {
-    let (k, (ar_degree, ma_degree)) = (problem.form.k, problem.form.degrees());
-    BUDGET / (k * ar_degree.max(ma_degree + 1)).pow(2) / (problem.n() * k)
 }
 
 /// The starts near one peak.

@@ -3,7 +3,10 @@
 //! The regressors' values before the sample are unknown, and their effect lingers in the first rows.
 //! The exact likelihood gives each of those rows a free shift, an input that is 1 in that row alone.
 
+use std::sync::OnceLock;
+
 use super::Form;
+use super::rotation::{Rotation, check_conditioning};
 use crate::likelihood::{Sample, Start};
 use crate::linalg::Matrix;
 use crate::moments::{Design, Precision, Term, summarize};
@@ -40,6 +43,8 @@ pub struct Problem {
     pub(crate) cells: Vec<(usize, usize)>,
     /// Whether the regressors stop short of the last row, which is then missing.
     pub(super) exog_ends_early: bool,
+    /// Found on first use.
+    rotation: OnceLock<Result<Option<Box<Rotation>>>>,
 }
 
 impl Problem {
@@ -53,6 +58,7 @@ impl Problem {
         let problem = Self::in_units(form, tables, units)?;
         problem.check_length()?;
         check_rank(tables, problem.form.has_constant())?;
+        check_conditioning(&problem)?;
         Ok(problem)
     }
 
@@ -84,13 +90,40 @@ impl Problem {
         };
         let all = (0..k).flat_map(|i| (0..terms + shifts).map(move |column| (i, column)));
         let (cells, sample) = (all.filter(is_free).collect(), sample_of(&series, k, &inputs)?);
-        Ok(Self { form, units, skipped, sample, inputs, gaps, cells, exog_ends_early })
+        Ok(Self {
+            form,
+            units,
+            skipped,
+            sample,
+            inputs,
+            gaps,
+            cells,
+            exog_ends_early,
+            rotation: OnceLock::new(),
+        })
     }
 
     /// The same problem for another standardised series, which is given the same gaps.
     pub(super) fn with_series(&self, mut series: Vec<f64>) -> Result<Self> {
         self.gaps.iter().for_each(|&gap| series[gap] = f64::NAN);
-        Ok(Self { sample: sample_of(&series, self.form.k, &self.inputs)?, ..self.clone() })
+        let sample = sample_of(&series, self.form.k, &self.inputs)?;
+        Ok(Self { sample, rotation: OnceLock::new(), ..self.clone() })
+    }
+
+    /// Holds at zero the coefficients at these places of a point, which then leaves them out.
+    pub(super) fn restrict(&mut self, places: &[usize]) {
+        let (terms, mut place) = (self.form.terms(), 0..);
+        for &(equation, column) in places.iter().map(|&at| &self.cells[at]) {
+            self.form.mask[equation * terms + column] = false;
+        }
+        self.cells.retain(|_| place.next().is_some_and(|at| !places.contains(&at)));
+        self.rotation = OnceLock::new();
+    }
+
+    /// The better conditioned problem that stands in for this one, if its series are nearly collinear.
+    pub(super) fn rotation(&self) -> Result<Option<&Rotation>> {
+        let found = self.rotation.get_or_init(|| Ok(Rotation::of(self)?.map(Box::new)));
+        found.as_ref().map(Option::as_deref).map_err(Error::clone)
     }
 
     /// The length of a point: the free coefficients, then the noise covariance's lower triangle by rows.
@@ -143,8 +176,14 @@ impl Problem {
         400_000 + 40 * self.n() * (self.form.mask.len() + 10)
     }
 
+    /// The multiplications in one pass of a Kalman filter that never settles.
+    pub(super) fn unsettled_cost(&self) -> usize {
+        let (k, (ar_degree, ma_degree)) = (self.form.k, self.form.degrees());
+        (self.n() * k).saturating_mul((k * ar_degree.max(ma_degree + 1)).pow(2))
+    }
+
     /// With fewer values than this, some combination of the series can be fitted exactly.
-    pub(super) fn check_length(&self) -> Result<()> {
+    fn check_length(&self) -> Result<()> {
         let (k, (ar_degree, ma_degree)) = (self.form.k, self.form.degrees());
         for (i, count) in self.counts().into_iter().enumerate() {
             let terms = self.cells.iter().filter(|cell| cell.0 == i).count();

@@ -23,11 +23,8 @@ pub fn refine(mut problem: Problem, point: &[f64], threshold: f64) -> Result<(Pr
             peak = highest;
             continue;
         }
-        let (kept, terms) = ((0..moved.len()).filter(|at| !dropped.contains(at)), problem.form.terms());
-        for &(equation, column) in dropped.iter().map(|&at| &problem.cells[at]) {
-            problem.form.mask[equation * terms + column] = false;
-        }
-        problem.cells = kept.clone().filter_map(|at| problem.cells.get(at).copied()).collect();
+        let kept = (0..moved.len()).filter(|at| !dropped.contains(at));
+        problem.restrict(&dropped);
         // The quadratic step may leave the model's domain, which the plain zeros do less often.
         let shortened = |point: &[f64]| {
             pulled_inside(&problem, &kept.clone().map(|at| point[at]).collect::<Vec<_>>(), 0.995)

@@ -15,6 +15,8 @@ use crate::optimize::{Minimum, Objective, Options, minimize};
 
 /// The barrier's weights in turn. The last is what each root on the circle costs in log-likelihood.
 const BARRIER_WEIGHTS: [f64; 4] = [0.3, 2e-2, 1e-3, 5e-5];
+/// Past its first 100 steps, a climb gives up once the Kalman filter may have made this many multiplications.
+const PATIENCE: usize = 4_000_000_000;
 /// A radius this near 1 is on the circle, to the accuracy of the invertible twin.
 const ON_CIRCLE: f64 = 1.0 + 1e-7;
 
@@ -37,12 +39,18 @@ impl Effort {
     pub const FULL: Self = Self { tolerance: 1e-8, iterations: 2000 };
     /// Enough to tell whether a start leads anywhere.
     pub const SCOUT: Self = Self { tolerance: 1e-3, iterations: 80 };
+    /// Enough to rule an order out.
+    pub const GLANCE: Self = Self { tolerance: 1e-2, iterations: 20 };
     /// Enough to compare orders, or for one draw of a simulation.
     pub const ROUGH: Self = Self { tolerance: 1e-4, iterations: 150 };
 }
 
 /// The peak above `start`, or `None` if that has no likelihood.
 pub fn climb(problem: &Problem, start: &[f64], effort: Effort) -> Result<Option<Peak>> {
+    if let Some(rotation) = problem.rotation()? {
+        return Ok(climb(&rotation.problem, &rotation.rotate(start), effort)?
+            .map(|peak| rotation.restore_peak(peak)));
+    }
     let mut search = Search::new(problem);
     let Some(mut found) = search.run(start, effort)? else { return Ok(None) };
     if search.has_left(&found.x, 1.0)? {
@@ -93,8 +101,8 @@ impl<'a> Search<'a> {
     }
 
     fn run(&mut self, start: &[f64], effort: Effort) -> Result<Option<Minimum>> {
-        let options =
-            Options { tolerance: effort.tolerance, max_iterations: effort.iterations, ..Options::default() };
+        let max_iterations = effort.iterations.min(100 + PATIENCE / self.problem.unsettled_cost());
+        let options = Options { tolerance: effort.tolerance, max_iterations, ..Options::default() };
         minimize(self, start, options)
     }
 

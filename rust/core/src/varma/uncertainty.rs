@@ -27,6 +27,14 @@ pub struct Uncertainty {
 
 impl Uncertainty {
     pub fn at(problem: &Problem, point: &[f64]) -> Result<Self> {
+        if let Some(rotation) = problem.rotation()? {
+            let Self { axes, observed } = Self::at(&rotation.problem, &rotation.rotate(point))?;
+            let restored = axes.values().chunks(point.len()).flat_map(|axis| rotation.restore(axis));
+            return Ok(Self {
+                axes: Matrix::from_vec(point.len(), point.len(), restored.collect()),
+                observed,
+            });
+        }
         let expected = inverse_information(problem, point).and_then(linalg::cholesky).ok_or_else(|| {
             Error::data("the estimates are too extreme to have standard errors; lower the orders")
         })?;

@@ -1,0 +1,114 @@
+//! Nearly collinear series, rotated into uncorrelated ones.
+//!
+//! The information's condition number is the square of the series' covariance's, so the search and the
+//! standard errors use the rotated problem. A form allows that if mixing the series leaves its zeros in place.
+
+use super::form::Factor;
+use super::parameters::Parameters;
+use super::problem::is_complete;
+use super::{Form, Peak, Problem};
+use crate::linalg::{self, Matrix, View};
+use crate::{Error, Result};
+
+/// The series are rotated when some unit combination of them has less variance than this.
+const WORTHWHILE: f64 = 1e-3;
+/// The least such variance that leaves the results some digits, with a rotation and without.
+const LEAST_ROTATED: f64 = 1e-13;
+const LEAST_UNROTATED: f64 = 1e-8;
+
+#[derive(Debug, Clone)]
+pub struct Rotation {
+    /// Of the series `forward y[t]`.
+    pub problem: Problem,
+    forward: Matrix,
+    backward: Matrix,
+    /// What turns the rotated log-likelihood into the original one.
+    log_jacobian: f64,
+}
+
+impl Rotation {
+    /// `None` if the series need no rotation, or the form or the gaps allow none.
+    pub fn of(problem: &Problem) -> Result<Option<Self>> {
+        let Some((variances, axes)) = second_moments(problem)? else { return Ok(None) };
+        if !(LEAST_ROTATED..WORTHWHILE).contains(&variances[0]) || !can_mix(problem) {
+            return Ok(None);
+        }
+        let k = problem.form.k;
+        let [forward, backward] = [-0.5, 0.5].map(|power| {
+            axes.sandwich(&Matrix::from_fn(k, k, |i, j| if i == j { variances[i].powf(power) } else { 0.0 }))
+        });
+        let series = View::new(problem.sample.series(), problem.n(), k).times(forward.t());
+        let log_jacobian =
+            -0.5 * problem.nobs() as f64 * variances.iter().map(|value| value.ln()).sum::<f64>();
+        Ok(Some(Self { problem: problem.with_series(series.into_vec())?, forward, backward, log_jacobian }))
+    }
+
+    pub fn rotate_peak(&self, peak: Peak) -> Peak {
+        Peak { point: self.rotate(&peak.point), loglik: peak.loglik - self.log_jacobian, ..peak }
+    }
+
+    /// The rotated problem's point for one of the original's.
+    pub fn rotate(&self, point: &[f64]) -> Vec<f64> {
+        self.mixed(point, &self.forward, &self.backward)
+    }
+
+    /// The inverse of [`rotate`](Self::rotate). Both are linear, so they also map errors.
+    pub fn restore(&self, point: &[f64]) -> Vec<f64> {
+        self.mixed(point, &self.backward, &self.forward)
+    }
+
+    pub fn restore_peak(&self, peak: Peak) -> Peak {
+        Peak { point: self.restore(&peak.point), loglik: peak.loglik + self.log_jacobian, ..peak }
+    }
+
+    fn mixed(&self, point: &[f64], mixing: &Matrix, inverse: &Matrix) -> Vec<f64> {
+        let (form, mut parameters) = (&self.problem.form, Parameters::at(&self.problem, point));
+        parameters.table = mixing.times(&parameters.table);
+        for first in lag_blocks(form) {
+            let block = parameters.table.block(0..form.k, first..first + form.k).times(inverse.view());
+            parameters.table.block_mut(0..form.k, first..first + form.k).assign(block.view());
+        }
+        parameters.model.noise_cov = mixing.sandwich(&parameters.model.noise_cov);
+        parameters.point()
+    }
+}
+
+/// Refuses series so nearly collinear that rounding errors would decide the fit.
+pub fn check_conditioning(problem: &Problem) -> Result<()> {
+    let least = if can_mix(problem) { LEAST_ROTATED } else { LEAST_UNROTATED };
+    let Some((_, axes)) = second_moments(problem)?.filter(|(variances, _)| variances[0] < least) else {
+        return Ok(());
+    };
+    let weights = (0..problem.form.k).map(|j| (axes[(j, 0)].abs(), j));
+    let heaviest = weights.max_by(|a, b| a.0.total_cmp(&b.0)).map_or(0, |(_, j)| j);
+    let remedy = "drop it, or replace it with its difference from that combination";
+    Err(Error::column(heaviest, format!("is almost exactly a linear combination of the others; {remedy}")))
+}
+
+/// The eigenvalues and eigenvectors of the complete rows' second moments, if there are enough such rows.
+fn second_moments(problem: &Problem) -> Result<Option<(Vec<f64>, Matrix)>> {
+    let (k, mut series) = (problem.form.k, std::borrow::Cow::from(problem.sample.series()));
+    if !problem.gaps.is_empty() {
+        problem.gaps.iter().for_each(|&gap| series.to_mut()[gap] = f64::NAN);
+        series = series.chunks(k).filter(|row| is_complete(row)).flatten().copied().collect();
+    }
+    let (count, mut moments) = (series.len() / k, Matrix::zeros(k, k));
+    let rows = View::new(&series, count, k);
+    linalg::multiply_add(moments.view_mut(), 1.0 / count as f64, rows.t(), rows);
+    (count > 2 * k).then(|| linalg::symmetric_eigen(&moments)).transpose()
+}
+
+/// Whether each row of the data is whole or missing, and each matrix of coefficients free or zero.
+fn can_mix(problem: &Problem) -> bool {
+    let (form, k) = (&problem.form, problem.form.k);
+    let first_row = &form.mask[..form.terms()];
+    problem.gaps.chunk_by(|a, b| a / k == b / k).all(|row| row.len() == k)
+        && form.mask.chunks(form.terms()).all(|row| row == first_row)
+        && lag_blocks(form)
+            .all(|first| first_row[first..first + k].iter().all(|&free| free == first_row[first]))
+}
+
+/// The first column of each matrix that multiplies the series or the noise.
+fn lag_blocks(form: &Form) -> impl Iterator<Item = usize> {
+    (form.columns(Factor::Ar).start..form.terms()).step_by(form.k)
+}
