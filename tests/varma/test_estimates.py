@@ -265,3 +265,10 @@ def test_nearly_collinear_series_give_the_fit_of_their_difference(method):
     assert_allclose(np.linalg.solve(mixing, mixed.ma[0] @ mixing), plain.ma[0], atol=1e-3)
     assert_allclose(mixed.ma_stderr[0, 0, 1], 1e5 * plain.ma_stderr[0, 0, 1], rtol=1e-2)
     assert_allclose(mixed.forecast(2, exog=x[:2]).mean, plain.forecast(2, exog=x[:2]).mean @ mixing.T, atol=1e-2)
+
+
+def test_trending_levels_reach_the_same_peak_however_they_are_mixed():
+    levels = np.log(np.asarray(lw.datasets.us_macro()[["gdp", "consumption", "investment"]]))
+    mixings = (np.eye(3), np.eye(3) - np.eye(3, k=1), np.triu(np.ones((3, 3))))
+    for order in ((2, 0), (3, 0)):
+        assert np.ptp([lw.fit_varma(levels @ mixing, order).loglik for mixing in mixings]) < 1e-3

@@ -77,7 +77,7 @@ class VARMAFit(Responding, Fit):
     Examples
     --------
     >>> lw.fit_varma(np.log(lw.datasets.lung_deaths()), (0, 1))
-    <VARMA(0,1) of 2 series: 72 observations, log-likelihood 102.11>
+    <VARMA(0,1) of 2 series: 72 observations, log-likelihood 109.69>
     """
 
     data: Data

@@ -89,9 +89,6 @@ pub fn highest_peak(problem: &Problem, first: Peak) -> Result<Peak> {
 
 /// How many rounds in a row must find nothing higher.
 fn patience(problem: &Problem, peak: &Peak) -> Result<usize> {
-    if problem.form.degrees().1 == 0 {
-        return Ok(0);
-    }
     let by_cancelling = match cancelling_pvalue(problem, &peak.point)? {
         1e-2.. => 8,
         1e-5.. => 3,
@@ -100,7 +97,9 @@ fn patience(problem: &Problem, peak: &Peak) -> Result<usize> {
     };
     // The likelihood is level across the MA unit circle, so there may be a second peak on it.
     let in_doubt = !peak.converged || problem.clearance(&peak.point, Factor::MA_SIDE)? < 15.0;
-    Ok(by_cancelling.max(usize::from(in_doubt)))
+    // A stationary model can mimic a trend in several ways, each with AR roots next to the circle.
+    let trending = !problem.form.conditional && problem.clearance(&peak.point, Factor::AR_SIDE)? < 1.0;
+    Ok(by_cancelling.max(usize::from(in_doubt)).max(2 * usize::from(trending)))
 }
 
 /// The starts near one peak.
