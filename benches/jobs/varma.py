@@ -1,17 +1,16 @@
 """Vector ARMA models."""
 
 import drvarma
+import lagwise as lw
 import numpy as np
 import pandas as pd
 import polars as pl
 from harness import Contest, as_likely, close, job
 from statsmodels.tsa.statespace.varmax import VARMAX
 
-import lagwise as lw
-
 
 def process(k):
-    """A VARMA(1,1) with no zero coefficient."""
+    """Give a VARMA(1,1) with no zero coefficient."""
     ar, ma = np.random.default_rng(k).uniform(-0.25, 0.25, (2, k, k)) * np.sqrt(2 / k)
     return lw.Process([0.5 * np.eye(k) + ar], [0.3 * np.eye(k) + ma], 1, 0.7 * np.eye(k) + 0.3)
 

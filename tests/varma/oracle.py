@@ -1,9 +1,8 @@
 """The Gaussian law of a whole sample, written as a matrix times a long run of noise."""
 
+import lagwise as lw
 import numpy as np
 from scipy import linalg, stats
-
-import lagwise as lw
 
 AR, MA = np.array([[0.6, 0.3], [-0.4, 0.4]]), np.array([[0.5, -0.3], [0.2, 0.6]])
 NOISE = np.array([[1.0, 0.5], [0.5, 2.0]])

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+import lagwise as lw
 import numpy as np
 import pytest
 from hypothesis import given
@@ -11,8 +12,6 @@ from scipy import optimize, stats
 from statsmodels.tsa.statespace.varmax import VARMAX
 from varma import oracle
 from varma.oracle import AR, MA, MIXED, NOISE, ONE_STATE, parts
-
-import lagwise as lw
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 Y = MIXED.simulate(150, seed=0)
@@ -259,12 +258,14 @@ def test_intervals_cover_95_percent():
 
 @pytest.mark.parametrize("method", ["ml", "css"])
 def test_nearly_collinear_series_give_the_fit_of_their_difference(method):
-    mixing, x = np.array([[1, 0], [1, 1e-5]]), np.random.default_rng(0).normal(size=(150, 1))
+    mixing, x = np.array([[1, 0], [1, 1e-3]]), np.random.default_rng(0).normal(size=(150, 1))
     plain, mixed = (lw.fit_varma(y, (1, 1), exog=x, method=method) for y in (Y, Y @ mixing.T))
-    assert mixed.loglik + mixed.nobs * np.log(1e-5) == pytest.approx(plain.loglik, abs=1e-4)
+    assert mixed.loglik + mixed.nobs * np.log(1e-3) == pytest.approx(plain.loglik, abs=1e-4)
     assert_allclose(np.linalg.solve(mixing, mixed.ma[0] @ mixing), plain.ma[0], atol=1e-3)
-    assert_allclose(mixed.ma_stderr[0, 0, 1], 1e5 * plain.ma_stderr[0, 0, 1], rtol=1e-2)
-    assert_allclose(mixed.forecast(2, exog=x[:2]).mean, plain.forecast(2, exog=x[:2]).mean @ mixing.T, atol=1e-2)
+    assert_allclose(mixed.ma_stderr[0, 0, 1], 1e3 * plain.ma_stderr[0, 0, 1], rtol=1e-2)
+    assert_allclose(
+        mixed.forecast(2, exog=x[:2]).mean, plain.forecast(2, exog=x[:2]).mean @ mixing.T, atol=1e-3
+    )
 
 
 def test_trending_levels_reach_the_same_peak_however_they_are_mixed():

@@ -2,6 +2,7 @@
 
 import pickle
 
+import lagwise as lw
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -9,8 +10,6 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from varma import oracle
 from varma.oracle import MIXED, parts
-
-import lagwise as lw
 
 Y = MIXED.simulate(200, seed=0)
 X = np.random.default_rng(5).normal(size=(200, 1))
@@ -119,7 +118,7 @@ def test_a_fit_survives_saving_and_pickling(options, tmp_path):
         (changed(Y, (5, 0), np.inf), None, "'y0' is infinite at row 5"),
         (changed(Y, np.s_[:, 1], 2 * Y[:, 0]), None, "'y1' is an exact linear combination of 'y0'"),
         (changed(Y, np.s_[:, 1], np.arange(200)), None, "'y1' is an exact function of its own past"),
-        (Y @ [[1, 1], [0, 1e-9]], None, "almost exactly a linear combination"),
+        (Y @ [[1, 1], [0, 1e-5]], None, "almost exactly a linear combination"),
         (Y * 1e200, None, "rescale"),
         (Y, np.ones(200), "is constant"),
         (Y, Y[:, 0], "exact linear combination"),

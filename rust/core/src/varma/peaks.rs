@@ -97,9 +97,13 @@ fn patience(problem: &Problem, peak: &Peak) -> Result<usize> {
     };
     // The likelihood is level across the MA unit circle, so there may be a second peak on it.
     let in_doubt = !peak.converged || problem.clearance(&peak.point, Factor::MA_SIDE)? < 15.0;
-    // A stationary model can mimic a trend in several ways, each with AR roots next to the circle.
-    let trending = !problem.form.conditional && problem.clearance(&peak.point, Factor::AR_SIDE)? < 1.0;
+    let trending = is_trending(problem, &peak.point)?;
     Ok(by_cancelling.max(usize::from(in_doubt)).max(2 * usize::from(trending)))
+}
+
+/// A stationary model can mimic a trend in several ways, each with AR roots next to the unit circle.
+fn is_trending(problem: &Problem, point: &[f64]) -> Result<bool> {
+    Ok(!problem.form.conditional && problem.clearance(point, Factor::AR_SIDE)? < 1.0)
 }
 
 /// The starts near one peak.
@@ -111,6 +115,7 @@ struct Scatter<'a> {
     /// The principal axes of those coefficients' errors, and of the noise.
     error_axes: Matrix,
     noise_axes: Matrix,
+    trending: bool,
 }
 
 impl<'a> Scatter<'a> {
@@ -119,13 +124,21 @@ impl<'a> Scatter<'a> {
         let cov = inverse_information(problem, centre).unwrap_or_else(|| Matrix::identity(centre.len()));
         let error_axes = principal_axes(&cov.select(&lags, &lags))?;
         let noise_axes = principal_axes(&Parameters::at(problem, centre).model.noise_cov)?;
-        Ok(Self { problem, centre: centre.to_vec(), lags, error_axes, noise_axes })
+        Ok(Self {
+            problem,
+            centre: centre.to_vec(),
+            lags,
+            error_axes,
+            noise_axes,
+            trending: is_trending(problem, centre)?,
+        })
     }
 
     fn start(&self, number: usize) -> Result<Vec<f64>> {
         let mut stream = random::stream(0, number);
         let start = match number % 4 {
             0 => self.displaced(&mut stream, 6.0),
+            1 | 2 if self.trending && self.problem.form.orders[0] > 0 => self.slow_cycle(&mut stream),
             2 => self.displaced(&mut stream, 4.0),
             _ => self.common_factor(&mut stream)?,
         };
@@ -142,13 +155,9 @@ impl<'a> Scatter<'a> {
 
     /// White noise, written with the same random factor on both sides. It has a root near the unit circle.
     fn common_factor(&self, stream: &mut Stream) -> Result<Vec<f64>> {
-        let (form, k, mut blank) = (&self.problem.form, self.problem.form.k, self.centre.clone());
-        self.lags.iter().for_each(|&at| blank[at] = 0.0);
-        let mut parameters = Parameters::at(self.problem, &blank);
+        let (form, k, mut parameters) = (&self.problem.form, self.problem.form.k, self.blank());
         for pair in Factor::ALL.chunks(2) {
-            let mixed = self.noise_axes.times(&Matrix::from_vec(k, k, random::normals(stream, k * k)));
-            let transposed = linalg::solve(&self.noise_axes.t().to_matrix(), mixed.t().to_matrix());
-            let term = transposed.map_or_else(|| Matrix::identity(k), |term| term.t().to_matrix());
+            let term = self.in_noise_axes(&Matrix::from_vec(k, k, random::normals(stream, k * k)));
             let radius = linalg::eigenvalues(term.clone())?[0].norm();
             let mut terms = term.scaled(START_RADIUS / radius).into_vec();
             for &factor in pair.iter().filter(|&&factor| form.orders[factor as usize] > 0) {
@@ -157,6 +166,33 @@ impl<'a> Scatter<'a> {
             }
         }
         Ok(parameters.point())
+    }
+
+    /// Nearly a random walk, which turns slowly in a random direction about the sample's mean.
+    fn slow_cycle(&self, stream: &mut Stream) -> Vec<f64> {
+        let (form, k, mut parameters) = (&self.problem.form, self.problem.form.k, self.blank());
+        let turn = random::normals(stream, k * k);
+        let term =
+            Matrix::from_fn(k, k, |i, j| 0.02 * (turn[i * k + j] - turn[j * k + i]) - f64::from(i == j));
+        let mut terms = self.in_noise_axes(&term).into_vec();
+        terms.resize(form.orders[0] * k * k, 0.0);
+        parameters.replace(Factor::Ar, &terms);
+        (0..k).for_each(|i| parameters.table[(i, 0)] = 0.0);
+        parameters.point()
+    }
+
+    /// The peak with no AR or MA terms.
+    fn blank(&self) -> Parameters<'a> {
+        let mut point = self.centre.clone();
+        self.lags.iter().for_each(|&at| point[at] = 0.0);
+        Parameters::at(self.problem, &point)
+    }
+
+    /// `axes term axes^-1`: what a term on uncorrelated noise is in the series' own coordinates.
+    fn in_noise_axes(&self, term: &Matrix) -> Matrix {
+        let product = self.noise_axes.times(term).t().to_matrix();
+        linalg::solve(&self.noise_axes.t().to_matrix(), product)
+            .map_or_else(|| term.clone(), |found| found.t().to_matrix())
     }
 }
 

@@ -3,18 +3,22 @@
 //! The information's condition number is the square of the series' covariance's, so the search and the
 //! standard errors use the rotated problem. A form allows that if mixing the series leaves its zeros in place.
 
+use std::borrow::Cow;
+
 use super::form::Factor;
 use super::parameters::Parameters;
 use super::problem::is_complete;
 use super::{Form, Peak, Problem};
-use crate::linalg::{self, Matrix, View};
-use crate::{Error, Result};
+use crate::linalg::{self, Matrix, View, ViewMut};
+use crate::{Error, Result, process};
 
 /// The series are rotated when some unit combination of them has less variance than this.
 const WORTHWHILE: f64 = 1e-3;
-/// The least such variance that leaves the results some digits, with a rotation and without.
-const LEAST_ROTATED: f64 = 1e-13;
-const LEAST_UNROTATED: f64 = 1e-8;
+/// The least such variance that leaves the results some digits: of the series, and of their changes.
+///
+/// Changes stand in for the noise. Where that is collinear the coefficients are huge, and the filter cancels.
+const LEAST_VARIANCE: f64 = 1e-13;
+const LEAST_IN_CHANGES: f64 = 1e-7;
 
 #[derive(Debug, Clone)]
 pub struct Rotation {
@@ -29,8 +33,10 @@ pub struct Rotation {
 impl Rotation {
     /// `None` if the series need no rotation, or the form or the gaps allow none.
     pub fn of(problem: &Problem) -> Result<Option<Self>> {
-        let Some((variances, axes)) = second_moments(problem)? else { return Ok(None) };
-        if !(LEAST_ROTATED..WORTHWHILE).contains(&variances[0]) || !can_mix(problem) {
+        let Some((variances, axes)) = correlations(&with_gaps(problem), problem.form.k)? else {
+            return Ok(None);
+        };
+        if !(LEAST_VARIANCE..WORTHWHILE).contains(&variances[0]) || !can_mix(problem) {
             return Ok(None);
         }
         let k = problem.form.k;
@@ -75,27 +81,36 @@ impl Rotation {
 
 /// Refuses series so nearly collinear that rounding errors would decide the fit.
 pub fn check_conditioning(problem: &Problem) -> Result<()> {
-    let least = if can_mix(problem) { LEAST_ROTATED } else { LEAST_UNROTATED };
-    let Some((_, axes)) = second_moments(problem)?.filter(|(variances, _)| variances[0] < least) else {
-        return Ok(());
-    };
+    let (k, series) = (problem.form.k, with_gaps(problem));
+    let changes: Vec<f64> = series[k..].iter().zip(series.iter()).map(|(now, before)| now - before).collect();
+    let in_series = correlations(&series, k)?.filter(|(variances, _)| variances[0] < LEAST_VARIANCE);
+    let in_changes = correlations(&changes, k)?.filter(|(variances, _)| variances[0] < LEAST_IN_CHANGES);
+    let Some((_, axes)) = in_series.or(in_changes) else { return Ok(()) };
     let weights = (0..problem.form.k).map(|j| (axes[(j, 0)].abs(), j));
     let heaviest = weights.max_by(|a, b| a.0.total_cmp(&b.0)).map_or(0, |(_, j)| j);
     let remedy = "drop it, or replace it with its difference from that combination";
     Err(Error::column(heaviest, format!("is almost exactly a linear combination of the others; {remedy}")))
 }
 
-/// The eigenvalues and eigenvectors of the complete rows' second moments, if there are enough such rows.
-fn second_moments(problem: &Problem) -> Result<Option<(Vec<f64>, Matrix)>> {
-    let (k, mut series) = (problem.form.k, std::borrow::Cow::from(problem.sample.series()));
-    if !problem.gaps.is_empty() {
-        problem.gaps.iter().for_each(|&gap| series.to_mut()[gap] = f64::NAN);
-        series = series.chunks(k).filter(|row| is_complete(row)).flatten().copied().collect();
-    }
-    let (count, mut moments) = (series.len() / k, Matrix::zeros(k, k));
-    let rows = View::new(&series, count, k);
-    linalg::multiply_add(moments.view_mut(), 1.0 / count as f64, rows.t(), rows);
-    (count > 2 * k).then(|| linalg::symmetric_eigen(&moments)).transpose()
+fn with_gaps(problem: &Problem) -> Cow<'_, [f64]> {
+    let mut series = Cow::from(problem.sample.series());
+    problem.gaps.iter().for_each(|&gap| series.to_mut()[gap] = f64::NAN);
+    series
+}
+
+/// The eigenvalues and eigenvectors of the complete rows' uncentred correlations, if the rows are enough.
+fn correlations(values: &[f64], k: usize) -> Result<Option<(Vec<f64>, Matrix)>> {
+    let complete: Cow<[f64]> = match is_complete(values) {
+        true => values.into(),
+        false => values.chunks(k).filter(|row| is_complete(row)).flatten().copied().collect(),
+    };
+    let mut products = vec![0.0; k * k];
+    let rows = View::new(&complete, complete.len() / k, k);
+    linalg::multiply_add(ViewMut::new(&mut products, k, k), 1.0, rows.t(), rows);
+    let is_known = rows.rows() > 2 * k && products.iter().step_by(k + 1).all(|&square| square > 0.0);
+    is_known
+        .then(|| linalg::symmetric_eigen(&Matrix::from_vec(k, k, process::correlations(products, k))))
+        .transpose()
 }
 
 /// Whether each row of the data is whole or missing, and each matrix of coefficients free or zero.
