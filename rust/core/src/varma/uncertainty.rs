@@ -21,7 +21,9 @@ const TOGETHER: usize = 16;
 pub struct Uncertainty {
     /// Each row is an independent error of the point, one standard deviation long.
     pub axes: Matrix,
-    /// False if the likelihood does not curve down in every direction, so the expected information stands in.
+    /// False if the likelihood does not curve down in every direction.
+    ///
+    /// The expected information then stands in wherever it is the greater.
     pub observed: bool,
 }
 
@@ -39,11 +41,17 @@ impl Uncertainty {
             Error::data("the estimates are too extreme to have standard errors; lower the orders")
         })?;
         let mut axes = expected.t().to_matrix();
-        let root = curvature(problem, point, &axes)?.and_then(linalg::cholesky);
-        if let Some(root) = &root {
+        let Some(curvature) = curvature(problem, point, &axes)? else {
+            return Ok(Self { axes, observed: false });
+        };
+        if let Some(root) = linalg::cholesky(curvature.clone()) {
             root.view().solve_lower(axes.view_mut());
+            return Ok(Self { axes, observed: true });
         }
-        Ok(Self { axes, observed: root.is_some() })
+        let (bends, directions) = linalg::symmetric_eigen(&curvature)?;
+        let root =
+            Matrix::from_fn(point.len(), point.len(), |i, j| directions[(j, i)] / bends[i].max(1.0).sqrt());
+        Ok(Self { axes: root.times(&axes), observed: false })
     }
 
     /// The errors of the table of coefficients, with a row for each axis.
