@@ -28,8 +28,9 @@ fn differences(point: &[f64], mut function: impl FnMut(&[f64]) -> f64) -> Vec<f6
 fn form(k: usize, exog: usize, orders: [usize; 4], echelon: bool, conditional: bool) -> Form {
     let mut form = Form { k, exog, orders, period: 3, echelon, conditional, mask: Vec::new() };
     let (terms, lead) = (form.terms(), form.lead_columns());
-    let is_free =
-        |i: usize, j: usize| if lead.contains(&j) { j - lead.start < i } else { j == 0 || (i + j) % 3 > 0 };
+    let is_free = |i: usize, j: usize| {
+        if lead.contains(&j) { j - lead.start < i } else { j == 0 || !(i + j).is_multiple_of(3) }
+    };
     form.mask = (0..k * terms).map(|cell| is_free(cell / terms, cell % terms)).collect();
     form
 }
