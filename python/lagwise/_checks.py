@@ -50,7 +50,7 @@ def positive(name: str, value: Any) -> float:
 
 def fraction(name: str, value: Any) -> float:
     """Check for a number strictly between 0 and 1, such as a level."""
-    if not 0 < number(name, value) < 1:
+    if not 0 < (value if type(value) is float else number(name, value)) < 1:
         raise ValueError(f"{name} must be a fraction between 0 and 1 (0.95, not 95), not {value}")
     return float(value)
 

@@ -76,10 +76,11 @@ class Process(Savable):
         return process
 
     def _fill(self, parts: ProcessParts, univariate: bool, names: Names, library: str) -> None:
-        shaped = map(drop_axes, parts, (2, 2, 1, 2)) if univariate else parts
+        ar, ma, const, noise_cov = map(drop_axes, parts, (2, 2, 1, 2)) if univariate else parts
         self.__setstate__(
-            dict(zip(("ar", "ma", "const", "noise_cov"), shaped, strict=True), names=names, library=library)
+            {"ar": ar, "ma": ma, "const": const, "noise_cov": noise_cov, "names": names, "library": library}
         )
+        self.__dict__["_parts"] = parts
 
     @cached
     def _parts(self) -> ProcessParts:

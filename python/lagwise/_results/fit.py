@@ -178,10 +178,13 @@ class Fit(Savable):
     @cached
     def _resid_rows(self) -> Any:
         """The rows of the data that `resid` and `fitted` cover."""
-        edges = (0, *self.data.trial_starts, self.data.n)
-        trials = pairwise(edges)
-        spans = [(self.data.observed_span(start, stop)[0] + self._start_up, stop) for start, stop in trials]
-        return slice(*spans[0]) if len(spans) == 1 else np.concatenate([np.arange(*span) for span in spans])
+        data = self.data
+        if not data.trial_starts:
+            return slice(data.observed_span()[0] + self._start_up, None)
+        trials = pairwise((0, *data.trial_starts, data.n))
+        return np.concatenate(
+            [np.arange(data.observed_span(start, stop)[0] + self._start_up, stop) for start, stop in trials]
+        )
 
     @cached
     def resid(self) -> Array:
@@ -331,11 +334,12 @@ class Responding:
         return self._respond(fevd_request(steps), draws, level, seed)
 
     def _respond(self, request: Request, draws: int, level: float, seed: Seed) -> Responses:
-        plan = (_checks.count("draws", draws), _checks.fraction("level", level), _checks.seed(seed))
+        draws, level = _checks.count("draws", draws), _checks.fraction("level", level)
         (kind, _, cumulative), data = request, self.data
         point = (self.process._response(request), kind, cumulative, data.names, data.library)
         if not draws:
-            return Responses(*point)
+            return Responses(*point, None, None, None)
+        plan = (draws, level, _checks.seed(seed))
         with Progress("Drawing bands") as report:
             lower, upper = self._bands(request, plan, report)
         return Responses(*point, data.shaped(lower, 2), data.shaped(upper, 2), level)

@@ -80,10 +80,7 @@ class Autoregression:
     @cached
     def process(self) -> Process:
         """The model without its slope and regressors."""
-        k, ar = self.data.k, self.sample.layout.ar(self.coefficients)
-        return Process._of(
-            (ar, np.empty((0, k, k)), self.coefficients[:, 0].copy(), self.error_cov), self.data
-        )
+        return Process._of(core.process(self.sample.layout, self.coefficients, self.error_cov), self.data)
 
     @cached
     def _errors(self) -> Array:

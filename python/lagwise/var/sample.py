@@ -1,5 +1,6 @@
 """A VAR's regressors, and the tables that they are read from."""
 
+import math
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -39,7 +40,7 @@ class Layout(NamedTuple):
     @property
     def memory(self) -> int:
         """How many earlier rows an equation reads."""
-        return max((self.lags, *self.exog_lags))
+        return max(self.lags, *self.exog_lags) if self.exog_lags else self.lags
 
     def ar(self, table: Any) -> Any:
         """Take the ``(lags, k, k)`` stack out of a table with a row for each equation."""
@@ -130,13 +131,16 @@ class Sample(NamedTuple):
     def tables_ahead(self, steps: int, exog: DataLike) -> Tables:
         """Give the rows that a forecast starts from, and then `steps` rows in which ``y`` is missing."""
         data, layout = self.data, self.layout
-        runtime.check_size("the forecast", [steps, data.k, data.k])
-        future = read_future(exog, self.exog, data, steps)
+        if steps * layout.k > 1000:
+            runtime.check_size("the forecast", [steps, layout.k, layout.k])
+        future = None if exog is None and self.exog is None else read_future(exog, self.exog, data, steps)
         trial_start = data.trial_starts[-1] if data.trial_starts else 0
-        start = max(data.n - layout.memory, trial_start)
-        if np.isnan(data.values[start:]).any():
-            start = trial_start
-        y = np.concatenate([data.values[start:], np.full((steps, data.k), np.nan)])
+        start = max(len(data.values) - layout.memory, trial_start)
+        last = data.values[start:]
+        if math.isnan(np.vdot(last, last)):
+            start, last = trial_start, data.values[trial_start:]
+        y = np.empty((len(last) + steps, layout.k))
+        y[: len(last)], y[len(last) :] = last, np.nan
         regressors = None if self.exog is None else np.concatenate([self.exog.values[start:], future])
         first_time = start + 1 + (-trial_start if data.trial_starts else self.dropped or 0)
         time = np.arange(len(y), dtype=float) + first_time if layout.trend == "ct" else None

@@ -1,5 +1,7 @@
 //! `lagwise._core`: one submodule per family. The stubs are in `python/lagwise/_core/`.
 
+#[cfg(target_os = "linux")]
+mod allocator;
 mod arrays;
 mod call;
 

@@ -29,7 +29,7 @@ pub mod var {
     use pyo3::prelude::*;
 
     use super::{LayoutParts, SampleParts};
-    use crate::arrays::{self, FactorParts, Input, Output, Request};
+    use crate::arrays::{self, FactorParts, Input, Output, Parts, Request};
     use crate::call::{Names, Reporter, run, run_on, run_reporting};
 
     type MaskArray<'py> = Option<Input<'py, bool>>;
@@ -201,6 +201,18 @@ pub mod var {
             py,
             run(py, || var::coefficient_covariance(&layout, &factor, mask, &noise_cov))?,
         ))
+    }
+
+    #[pyfunction]
+    fn process<'py>(
+        py: Python<'py>,
+        layout: LayoutParts,
+        coefficients: Input,
+        noise_cov: Input,
+    ) -> PyResult<Parts<Output<'py>>> {
+        let process =
+            super::layout(layout).process(&arrays::matrix(&coefficients)?, arrays::matrix(&noise_cov)?);
+        Ok(arrays::from_process(py, process))
     }
 
     #[pyfunction]

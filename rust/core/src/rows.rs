@@ -107,16 +107,27 @@ impl Columns<'_> {
         Ok(tiles.into_iter().flatten().collect())
     }
 
-    /// A row-major copy of the `WIDTH` columns from `first`.
-    pub fn band<const WIDTH: usize>(&self, first: usize) -> Vec<f64> {
+    /// For each of `firsts`, a row-major copy of the `WIDTH` columns from there, end to end.
+    pub fn bands<const WIDTH: usize>(&self, firsts: &[usize]) -> Vec<f64> {
+        let mut copy = vec![[0.0; WIDTH]; firsts.len() * self.n];
         if self.column_major {
-            let mut copy = vec![0.0; WIDTH * self.n];
-            transpose(&self.values[first * self.n..], self.n, (WIDTH, self.n), &mut copy, WIDTH);
-            return copy;
+            for (band, first) in copy.chunks_mut(self.n).zip(firsts) {
+                transpose(
+                    &self.values[first * self.n..],
+                    self.n,
+                    (WIDTH, self.n),
+                    band.as_flattened_mut(),
+                    WIDTH,
+                );
+            }
+        } else {
+            for (t, row) in self.values.chunks_exact(self.k).enumerate() {
+                for (band, &first) in firsts.iter().enumerate() {
+                    copy[band * self.n + t].copy_from_slice(&row[first..first + WIDTH]);
+                }
+            }
         }
-        let row =
-            |t: usize| *self.values[t * self.k + first..].first_chunk::<WIDTH>().expect("the columns exist");
-        (0..self.n).map(row).collect::<Vec<_>>().into_flattened()
+        copy.into_flattened()
     }
 
     fn gather(&self, tile: Range<usize>) -> Vec<f64> {

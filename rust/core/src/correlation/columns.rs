@@ -18,6 +18,8 @@ pub enum Correlogram {
     Inverse,
 }
 
+type Finisher = fn(Sums) -> Result<Vec<f64>>;
+
 impl Correlogram {
     fn of(self, series: &[f64], nlags: usize, missing: Missing) -> Result<Vec<f64>> {
         let sample = Sample::new(Rows::single(series), missing)?;
@@ -30,7 +32,7 @@ impl Correlogram {
     }
 
     /// How to finish it, if the sums are all that it needs.
-    fn finisher(self) -> Option<fn(Sums) -> Result<Vec<f64>>> {
+    fn finisher(self) -> Option<Finisher> {
         match self {
             Self::Covariances { adjusted: false } => Some(|sums| sums.covariances(None)),
             Self::Correlations { adjusted: false } => Some(|sums| sums.correlations(None)),
@@ -56,14 +58,15 @@ pub fn by_column(columns: Columns, kind: Correlogram, nlags: usize, missing: Mis
         return Ok(columns.map(flops, |series| kind.of(series, nlags, missing))?.concat());
     };
     let mut out = vec![0.0; k * (nlags + 1)];
-    let per_task = 8 * TOGETHER;
+    let per_task = 4 * TOGETHER;
     exec::for_each(out.chunks_mut(per_task * (nlags + 1)).enumerate(), k * flops, |(task, out)| {
-        for (index, out) in out.chunks_mut(TOGETHER * (nlags + 1)).enumerate() {
-            // The last band steps back, so that it is whole.
-            let wanted = task * per_task + index * TOGETHER;
-            let first = wanted.min(k - TOGETHER);
-            let band = columns.band::<TOGETHER>(first);
-            let rows = Rows::new(&band, TOGETHER);
+        let wanted = (task * per_task..k.min((task + 1) * per_task)).step_by(TOGETHER);
+        // The last band steps back, so that it is whole.
+        let firsts: Vec<usize> = wanted.clone().map(|wanted| wanted.min(k - TOGETHER)).collect();
+        let bands = columns.bands::<TOGETHER>(&firsts);
+        for (index, (wanted, out)) in wanted.zip(out.chunks_mut(TOGETHER * (nlags + 1))).enumerate() {
+            let (first, rows) =
+                (firsts[index], Rows::new(&bands[index * n * TOGETHER..][..n * TOGETHER], TOGETHER));
             let summaries = summarize(rows).map_err(|error| error.map_column(|j| first + j))?;
             let sums = own_lag_sums(rows, &summaries, nlags);
             for (j, out) in (wanted - first..).zip(out.chunks_mut(nlags + 1)) {

@@ -1,10 +1,8 @@
 //! Partial and inverse autocorrelations of one series, and the partial correlation of two.
 
-use pulp::{Arch, Simd};
-
 use super::Sample;
 use crate::linalg::Matrix;
-use crate::linalg::vector::{dot, norm};
+use crate::linalg::vector::{dot, norm, reflect};
 use crate::moments::{Design, Factor, Precision, Term, standardize};
 use crate::process::{Lags, Process, levinson};
 use crate::rows::Rows;
@@ -63,14 +61,6 @@ fn burg(rows: Rows, nlags: usize) -> Result<Vec<f64>> {
 fn cross_and_energy(forward: &[f64], backward: &[f64]) -> (f64, f64) {
     let pieces = forward.chunks(1024).zip(backward.chunks(1024));
     pieces.fold((0.0, 0.0), |(cross, energy), (f, b)| (cross + dot(f, b), energy + dot(f, f) + dot(b, b)))
-}
-
-#[pulp::with_simd(reflect = Arch::new())]
-#[inline(always)]
-fn reflect_with<S: Simd>(_simd: S, forward: &mut [f64], backward: &mut [f64], partial: f64) {
-    for (f, b) in forward.iter_mut().zip(backward) {
-        (*f, *b) = (*f - partial * *b, *b - partial * *f);
-    }
 }
 
 /// The last slope of each order's regression, with a constant, on all the rows that it can use.

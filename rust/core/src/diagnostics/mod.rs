@@ -4,9 +4,9 @@ use crate::correlation::{Missing, Sample};
 use crate::distributions::chi2_tail;
 use crate::linalg::vector::dot;
 use crate::linalg::{self, View, ViewMut};
-use crate::moments::{Design, Factor, Precision, standardize};
+use crate::moments::{Design, Factor, Precision, standardize, summarize};
 use crate::rows::{Columns, Rows};
-use crate::{Error, Result};
+use crate::{Error, Result, exec};
 
 /// A statistic with a chi-squared limit.
 #[derive(Debug, Clone, Copy)]
@@ -59,14 +59,31 @@ pub fn portmanteau(y: Rows, nlags: usize, model_df: usize) -> Result<Vec<ChiSqua
 
 /// `n (skewness^2 + excess kurtosis^2 / 4) / 6`.
 pub fn jarque_bera(y: &[f64]) -> Result<ChiSquared> {
-    let [mut n, mut second, mut third, mut fourth] = [0.0; 4];
-    for z in standardize(Rows::single(y))?.into_iter().filter(|z| !z.is_nan()) {
-        let square = z * z;
-        (n, second, third, fourth) = (n + 1.0, second + square, third + square * z, fourth + square * square);
+    let summary = summarize(Rows::single(y))?[0];
+    if summary.spread == 0.0 {
+        return Err(Error::constant(0));
     }
+    let (n, gain) = (summary.observed as f64, summary.gain());
+    let parts =
+        exec::map(y.chunks(1 << 16), 10 * y.len(), |piece| Ok(power_sums(piece, summary.mean, gain)))?;
+    let [second, third, fourth] = [0, 1, 2].map(|power| parts.iter().map(|part| part[power]).sum::<f64>());
     let variance = second / n;
     let (skewness, excess) = (third / n / variance.powf(1.5), fourth / n / (variance * variance) - 3.0);
     Ok(ChiSquared { statistic: n * (skewness * skewness + excess * excess / 4.0) / 6.0, df: 2 })
+}
+
+/// The sums of the second, third and fourth powers of the observed `(value - mean) * gain`.
+fn power_sums(values: &[f64], mean: f64, gain: f64) -> [f64; 3] {
+    let (mut sums, mut deviations, mut squares) = ([0.0; 3], [0.0; 256], [0.0; 256]);
+    for piece in values.chunks(deviations.len()) {
+        for ((z, square), value) in deviations.iter_mut().zip(&mut squares).zip(piece) {
+            *z = if value.is_nan() { 0.0 } else { (value - mean) * gain };
+            *square = *z * *z;
+        }
+        let (z, square) = (&deviations[..piece.len()], &squares[..piece.len()]);
+        sums = [sums[0] + dot(z, z), sums[1] + dot(z, square), sums[2] + dot(square, square)];
+    }
+    sums
 }
 
 /// Engle's test: `nobs R^2` from regressing squared deviations on their lags.

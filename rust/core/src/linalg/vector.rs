@@ -53,6 +53,20 @@ pub fn add_scaled_with<S: Simd>(simd: S, y: &mut [f64], weight: f64, x: &[f64]) 
     }
 }
 
+/// The lattice step `(a, b) = (a - weight * b, b - weight * a)`, for slices of one length.
+#[pulp::with_simd(reflect = Arch::new())]
+#[inline(always)]
+pub fn reflect_with<S: Simd>(simd: S, a: &mut [f64], b: &mut [f64], weight: f64) {
+    let ((a, a_rest), (b, b_rest)) = (S::as_mut_simd_f64s(a), S::as_mut_simd_f64s(b));
+    let weights = simd.splat_f64s(-weight);
+    for (a, b) in a.iter_mut().zip(b) {
+        (*a, *b) = (simd.mul_add_e_f64s(weights, *b, *a), simd.mul_add_e_f64s(weights, *a, *b));
+    }
+    for (a, b) in a_rest.iter_mut().zip(b_rest) {
+        (*a, *b) = (*a - weight * *b, *b - weight * *a);
+    }
+}
+
 pub fn norm(x: &[f64]) -> f64 {
     dot(x, x).sqrt()
 }

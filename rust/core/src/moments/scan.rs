@@ -1,6 +1,8 @@
 //! One pass over the data for each column's level, spread and number of observed values.
 
-use crate::linalg::vector::{power_of_two, vectorized};
+use pulp::{Arch, Simd};
+
+use crate::linalg::vector::power_of_two;
 use crate::rows::Rows;
 use crate::{Error, Result, exec, limits};
 
@@ -47,21 +49,21 @@ pub fn summarize(rows: Rows) -> Result<Vec<Summary>> {
     let pieces = rows.values().chunks(TASK_VALUES.next_multiple_of(origins.len()));
     let totals = exec::map(pieces, 8 * rows.values().len(), |piece| Ok(totals(piece, &origins)))?;
     let summary = |j: usize| {
-        let (mut sum, mut spread, mut observed) = (0.0, 0.0, rows.n());
+        let (mut sum, mut spread, mut observed) = (0.0, 0.0, 0.0);
         for totals in &totals {
             for at in (j..origins.len()).step_by(k) {
                 let (group, lane) = (&totals[at / GROUP], at % GROUP);
                 sum += group.sums[lane];
-                spread = larger(spread, group.spreads[lane]);
-                observed -= group.missing[lane] as usize;
+                spread = group.spreads[lane].max(spread);
+                observed += group.counts[lane];
             }
         }
-        let mean = origins[j] + sum / observed as f64;
+        let mean = origins[j] + sum / observed;
         if !mean.is_finite() {
             let row = rows.column(j).position(f64::is_infinite);
             return Err(row.map_or_else(|| out_of_range(j), |row| Error::infinite(j, row)));
         }
-        Ok(Summary { mean, spread, observed })
+        Ok(Summary { mean, spread, observed: observed as usize })
     };
     (0..k).map(summary).collect()
 }
@@ -92,32 +94,41 @@ impl Rescaling {
 
     /// Maps whole rows into `out`, with `gap` for each missing value.
     pub fn apply(&self, values: &[f64], out: &mut [f64], gap: f64) {
-        let map =
-            |value: f64, shift: f64, gain: f64| if value.is_nan() { gap } else { (value - shift) * gain };
-        let ((groups, rest), (out, out_rest)) = (values.as_chunks::<GROUP>(), out.as_chunks_mut::<GROUP>());
-        let (shifts, gains) = (self.shifts.as_chunks::<GROUP>().0, self.gains.as_chunks::<GROUP>().0);
-        let mut at = 0;
-        vectorized(
-            #[inline(always)]
-            || {
-                for i in 0..groups.len() {
-                    let (mut group, shifts, gains) = (groups[i], &shifts[at], &gains[at]);
-                    for lane in 0..GROUP {
-                        group[lane] = map(group[lane], shifts[lane], gains[lane]);
-                    }
-                    out[i] = group;
-                    at = if at + 1 == self.shifts.len() / GROUP { 0 } else { at + 1 };
-                }
-            },
-        );
-        for lane in 0..rest.len() {
-            out_rest[lane] = map(rest[lane], shifts[at][lane], gains[at][lane]);
+        let ((groups, rest), (out, out_rest)) = (values.as_chunks(), out.as_chunks_mut());
+        let (shifts, gains) = (self.shifts.as_chunks().0, self.gains.as_chunks().0);
+        rescale(groups, shifts, gains, gap, out);
+        let at = groups.len() % shifts.len();
+        for (lane, (out, value)) in out_rest.iter_mut().zip(rest).enumerate() {
+            *out = if value.is_nan() { gap } else { (value - shifts[at][lane]) * gains[at][lane] };
         }
     }
 }
 
-/// Values are handled in groups of this many, which the compiler turns into whole vectors.
+#[pulp::with_simd(rescale = Arch::new())]
+#[inline(always)]
+fn rescale_with<S: Simd>(
+    simd: S,
+    groups: &[Group],
+    shifts: &[Group],
+    gains: &[Group],
+    gap: f64,
+    out: &mut [Group],
+) {
+    let (gap, mut at) = (simd.splat_f64s(gap), 0);
+    for (group, out) in groups.iter().zip(out) {
+        let (values, shift, gain) =
+            (S::as_simd_f64s(group).0, S::as_simd_f64s(&shifts[at]).0, S::as_simd_f64s(&gains[at]).0);
+        for (i, out) in S::as_mut_simd_f64s(out).0.iter_mut().enumerate() {
+            let mapped = simd.mul_f64s(simd.sub_f64s(values[i], shift[i]), gain[i]);
+            *out = simd.select_f64s(simd.equal_f64s(values[i], values[i]), mapped, gap);
+        }
+        at = if at + 1 == shifts.len() { 0 } else { at + 1 };
+    }
+}
+
+/// Values are handled in groups of this many: a few whole vectors.
 const GROUP: usize = 16;
+type Group = [f64; GROUP];
 
 /// Repeats one number per column until the pattern fills whole groups, however narrow the rows are.
 fn tiled(per_column: Vec<f64>) -> Vec<f64> {
@@ -127,46 +138,43 @@ fn tiled(per_column: Vec<f64>) -> Vec<f64> {
     per_column.repeat(if k * repeats == GROUP { 2 * repeats } else { repeats })
 }
 
-#[inline(always)]
-fn larger(a: f64, b: f64) -> f64 {
-    if b > a { b } else { a }
-}
-
-/// For each lane of one group: the sum of deviations, the largest one, and the number of missing values.
+/// For each lane of one group: the sum of deviations, the largest one, and the number of observed values.
 #[derive(Clone, Copy, Default)]
 struct Totals {
-    sums: [f64; GROUP],
-    spreads: [f64; GROUP],
-    missing: [u64; GROUP],
+    sums: Group,
+    spreads: Group,
+    counts: Group,
 }
 
 impl Totals {
     #[inline(always)]
-    fn add(&mut self, values: &[f64], origins: &[f64; GROUP]) {
-        for (lane, value) in values.iter().enumerate().take(GROUP) {
-            let deviation = if value.is_nan() { 0.0 } else { value - origins[lane] };
-            self.sums[lane] += deviation;
-            self.spreads[lane] = larger(self.spreads[lane], deviation.abs());
-            self.missing[lane] += u64::from(value.is_nan());
+    fn add<S: Simd>(&mut self, simd: S, group: &Group, origins: &Group) {
+        let (values, origins) = (S::as_simd_f64s(group).0, S::as_simd_f64s(origins).0);
+        let (sums, spreads) =
+            (S::as_mut_simd_f64s(&mut self.sums).0, S::as_mut_simd_f64s(&mut self.spreads).0);
+        let (counts, zero, one) =
+            (S::as_mut_simd_f64s(&mut self.counts).0, simd.splat_f64s(0.0), simd.splat_f64s(1.0));
+        for i in 0..values.len() {
+            let observed = simd.equal_f64s(values[i], values[i]);
+            let deviation = simd.select_f64s(observed, simd.sub_f64s(values[i], origins[i]), zero);
+            sums[i] = simd.add_f64s(sums[i], deviation);
+            spreads[i] = simd.max_f64s(spreads[i], simd.abs_f64s(deviation));
+            counts[i] = simd.add_f64s(counts[i], simd.select_f64s(observed, one, zero));
         }
     }
 }
 
-fn totals(values: &[f64], origins: &[f64]) -> Vec<Totals> {
-    let ((groups, rest), origins) = (values.as_chunks::<GROUP>(), origins.as_chunks().0);
-    let mut totals = vec![Totals::default(); origins.len()];
-    vectorized(
-        #[inline(always)]
-        || {
-            for period in groups.chunks(origins.len()) {
-                for i in 0..period.len() {
-                    let (group, origins) = (period[i], origins[i]);
-                    totals[i].add(&group, &origins);
-                }
-            }
-        },
-    );
-    let next = groups.len() % origins.len();
-    totals[next].add(rest, &origins[next]);
+#[pulp::with_simd(totals = Arch::new())]
+#[inline(always)]
+fn totals_with<S: Simd>(simd: S, values: &[f64], origins: &[f64]) -> Vec<Totals> {
+    let ((groups, rest), origins) = (values.as_chunks(), origins.as_chunks().0);
+    let (mut totals, mut at) = (vec![Totals::default(); origins.len()], 0);
+    for group in groups {
+        totals[at].add(simd, group, &origins[at]);
+        at = if at + 1 == origins.len() { 0 } else { at + 1 };
+    }
+    let mut last = [f64::NAN; GROUP];
+    last[..rest.len()].copy_from_slice(rest);
+    totals[at].add(simd, &last, &origins[at]);
     totals
 }

@@ -1,6 +1,7 @@
 //! The register tiles behind the lag-moment kernel.
 
 use std::ops::Range;
+use std::sync::atomic::{Ordering, compiler_fence};
 
 use pulp::{Arch, Simd};
 
@@ -91,12 +92,15 @@ fn tile<S: Simd, const ROWS: usize, const VECTORS: usize>(
                 let (target, window) = unsafe {
                     (targets.get_unchecked(start..start + ROWS), windows.get_unchecked(start..start + width))
                 };
-                let window = S::as_simd_f64s(window).0;
+                let window: [S::f64s; VECTORS] =
+                    *S::as_simd_f64s(window).0.first_chunk().expect("it is that wide");
                 for i in 0..ROWS {
                     let weight = simd.splat_f64s(target[i]);
                     for j in 0..VECTORS {
                         tile[i][j] = simd.mul_add_e_f64s(weight, window[j], tile[i][j]);
                     }
+                    // Loading the next weight early would take a seventeenth register.
+                    compiler_fence(Ordering::SeqCst);
                 }
             }
             tile

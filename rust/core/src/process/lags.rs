@@ -149,11 +149,22 @@ impl Lags {
             }
             let x = &mut x[..steps.end * block];
             match width {
+                1 if self.k == 1 && self.order() <= 8 => recurse_scalars(&self.values, x, steps.start),
                 1 => recurse_vectors(&weights, x, steps.start),
                 _ => recurse_blocks(&weights, x, width, steps.start),
             }
         }
         Ok(())
+    }
+}
+
+/// The latest value stays in a register, and enters last, so a step waits for one multiplication and addition.
+fn recurse_scalars(weights: &[f64], x: &mut [f64], start: usize) {
+    let mut latest = start.checked_sub(1).map_or(0.0, |t| x[t]);
+    for t in start..x.len() {
+        let older = (1..weights.len().min(t)).rev().fold(x[t], |sum, lag| sum + weights[lag] * x[t - 1 - lag]);
+        latest = older + weights[0] * latest;
+        x[t] = latest;
     }
 }
 

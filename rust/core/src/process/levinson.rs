@@ -4,8 +4,8 @@
 
 use pulp::{Arch, Simd};
 
-use super::{Lags, raise_order};
-use crate::linalg::vector::dot_with;
+use super::Lags;
+use crate::linalg::vector::{dot_with, reflect_with};
 use crate::linalg::{self, Matrix, View};
 use crate::{Error, Result, exec};
 
@@ -28,8 +28,9 @@ fn not_positive_definite(order: usize) -> Error {
 #[inline(always)]
 pub fn levinson_with<S: Simd>(simd: S, acov: &[f64]) -> Result<Predictor> {
     let order = acov.len() - 1;
-    let reversed: Vec<f64> = acov.iter().rev().copied().collect();
-    let (mut ar, mut partials) = (Vec::with_capacity(order), Vec::with_capacity(order + 1));
+    // The coefficients are kept both ways round, so that every pass runs forwards.
+    let (mut ar, mut reversed, mut partials) =
+        (vec![0.0; order], vec![0.0; order], Vec::with_capacity(order + 1));
     let mut variance = acov[0];
     partials.push(1.0);
     for known in 0..order {
@@ -39,9 +40,11 @@ pub fn levinson_with<S: Simd>(simd: S, acov: &[f64]) -> Result<Predictor> {
         if variance <= 0.0 {
             return Err(not_positive_definite(known));
         }
-        let partial = (acov[known + 1] - dot_with(simd, &ar, &reversed[order - known..])) / variance;
+        let (forward, backward) = (&mut ar[..known], &mut reversed[order - known..]);
+        let partial = (acov[known + 1] - dot_with(simd, backward, &acov[1..])) / variance;
         variance *= (1.0 - partial) * (1.0 + partial);
-        raise_order(&mut ar, partial);
+        reflect_with(simd, forward, backward, partial);
+        (ar[known], reversed[order - known - 1]) = (partial, partial);
         partials.push(partial);
     }
     if variance < 0.0 {

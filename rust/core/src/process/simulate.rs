@@ -26,12 +26,13 @@ impl Process {
 
         let mut path = vec![0.0; p * k + size];
         path[..p * k].copy_from_slice(&past);
-        let ma_lags: Vec<usize> = self.ma.nonzero().collect();
+        let (ma_lags, constants): (Vec<usize>, _) =
+            (self.ma.nonzero().collect(), self.constant.repeat(256 / k + 1));
         let flops = size * (40 + 8 * k * ma_lags.len());
         exec::for_each(path[p * k..].chunks_mut(piece).enumerate(), flops, |(index, out)| {
             let (len, first) = (out.len(), q * k + index * piece);
-            let inputs = noise[first..].iter().zip(self.constant.iter().cycle());
-            out.iter_mut().zip(inputs).for_each(|(out, (noise, constant))| *out = noise + constant);
+            out.copy_from_slice(&noise[first..][..len]);
+            out.chunks_mut(constants.len()).for_each(|rows| add_scaled(rows, 1.0, &constants));
             for &lag in &ma_lags {
                 add_transformed(out, self.ma.view(lag), &noise[first - (lag + 1) * k..][..len]);
             }
@@ -99,5 +100,8 @@ impl Process {
 /// `out[t] += matrix * rows[t]` for each row.
 fn add_transformed(out: &mut [f64], matrix: View, rows: &[f64]) {
     let (k, n) = (matrix.rows(), rows.len() / matrix.rows());
+    if k == 1 {
+        return add_scaled(out, matrix.to_matrix()[(0, 0)], rows);
+    }
     linalg::multiply_add(ViewMut::new(out, n, k), 1.0, View::new(rows, n, k), matrix.t());
 }

@@ -1,0 +1,47 @@
+//! The system's allocator, asking for huge pages for large blocks as NumPy does.
+//!
+//! Without them, first touching a large array can cost more than computing it.
+
+use std::alloc::{GlobalAlloc, Layout, System};
+
+const HUGE_PAGE: usize = 1 << 21;
+
+struct HugePages;
+
+#[global_allocator]
+static ALLOCATOR: HugePages = HugePages;
+
+#[inline]
+fn advised(block: *mut u8, size: usize) -> *mut u8 {
+    if size >= 2 * HUGE_PAGE && !block.is_null() {
+        let offset = block.align_offset(HUGE_PAGE);
+        // SAFETY: the range lies within the block, and this advice changes no contents. A refusal is harmless.
+        unsafe {
+            libc::madvise(
+                block.add(offset).cast(),
+                (size - offset) / HUGE_PAGE * HUGE_PAGE,
+                libc::MADV_HUGEPAGE,
+            )
+        };
+    }
+    block
+}
+
+// SAFETY: every call is passed on to `System` unchanged.
+unsafe impl GlobalAlloc for HugePages {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        advised(unsafe { System.alloc(layout) }, layout.size())
+    }
+
+    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        advised(unsafe { System.alloc_zeroed(layout) }, layout.size())
+    }
+
+    unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
+        unsafe { System.realloc(block, layout, size) }
+    }
+
+    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        unsafe { System.dealloc(block, layout) }
+    }
+}
