@@ -6,6 +6,7 @@ from lagwise._core import diagnostics as diagnostics
 from lagwise._core import garch as garch
 from lagwise._core import identification as identification
 from lagwise._core import likelihood as likelihood
+from lagwise._core import many as many
 from lagwise._core import process as process
 from lagwise._core import runtime as runtime
 from lagwise._core import shrinkage as shrinkage

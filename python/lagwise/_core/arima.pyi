@@ -2,20 +2,13 @@ from collections.abc import Callable
 from typing import TypeAlias
 
 from lagwise._types import Array, Names, ProcessParts
-from lagwise.arima.form import ARIMAForm, BoxCox, Estimates, Model, Order, SeasonalOrder, Tables
+from lagwise.arima.form import ARIMAForm, BoxCox, Estimates, Model, SearchOptions, SearchResult, Tables
 
 _Fit: TypeAlias = tuple[Estimates, float, int, bool]
 _Reporter: TypeAlias = Callable[[int, int], None] | None
 
 def fit(form: ARIMAForm, data: Tables, names: Names, reporter: _Reporter) -> _Fit: ...
-def auto(
-    options: tuple[int, int | None, int | None, str, bool, float | None, bool],
-    data: Tables,
-    names: Names,
-    reporter: _Reporter,
-) -> tuple[
-    tuple[Order, SeasonalOrder, bool], _Fit, list[tuple[Order, SeasonalOrder, bool, float, float, str]]
-]: ...
+def auto(options: SearchOptions, data: Tables, names: Names, reporter: _Reporter) -> SearchResult: ...
 def params(model: Model) -> Array: ...
 def process(model: Model) -> ProcessParts: ...
 def root_flags(model: Model, nobs: int) -> tuple[bool, bool, bool]: ...

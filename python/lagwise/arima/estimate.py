@@ -5,11 +5,12 @@ from collections.abc import Mapping, Sequence
 from lagwise import _checks
 from lagwise._core import arima as core
 from lagwise._input import Data, read
+from lagwise._input.calendar import TimeAxis
 from lagwise._input.related import read_beside
 from lagwise._progress import Progress
 from lagwise._types import DataLike
 from lagwise.arima.fit import ARIMAFit, estimate
-from lagwise.arima.form import ARIMAForm, check_names, read_form, read_power, tables, with_fixed
+from lagwise.arima.form import ARIMAForm, SearchOptions, SearchResult, check_names, read_form, read_power, tables, with_fixed
 from lagwise.arima.search import ARIMASearch
 
 
@@ -118,19 +119,34 @@ def auto_arima(
     >>> lw.auto_arima(lw.datasets.airline(), boxcox=0)
     <ARIMA(0,1,1)(0,1,1)[12] of 'passengers': 131 observations, log-likelihood 244.70>
     """
-    criterion = _checks.choice("criterion", criterion, ("aicc", "aic", "bic", "hqic"))
-    is_full = _checks.choice("search", search, ("stepwise", "full")) == "full"
-    regular = None if d is None else _checks.count("d", d)
-    seasonal = None if D is None else _checks.count("D", D)
-    power = read_power(boxcox)
+    options = read_search(period, d, D, criterion, search, boxcox)
     data, regressors = _read(y, exog, "auto_arima")
-    if period is None:
-        period = 1 if data.time is None else data.time.period
-    options = (_checks.count("period", period, 1), regular, seasonal, criterion, is_full, *power)
+    options = options._replace(period=period_of(options, data.time))
     names = () if regressors is None else regressors.names
     with Progress("Comparing models") as report:
-        chosen, results, tried = core.auto(options, tables(data, regressors), names, report)
-    form = ARIMAForm(*chosen, False, *power)
-    check_names(form, regressors)
-    candidates = ARIMASearch(criterion, tuple(tried), data.library)
-    return ARIMAFit(data, regressors, form, *results, data.n, candidates)
+        return from_search(data, regressors, options, core.auto(options, tables(data, regressors), names, report))
+
+
+def read_search(period: int | None, d: int | None, D: int | None, criterion: str, search: str, boxcox: float | str | None) -> SearchOptions:
+    """Check the arguments of `auto_arima` that do not depend on the data."""
+    return SearchOptions(
+        0 if period is None else _checks.count("period", period, 1),
+        None if d is None else _checks.count("d", d),
+        None if D is None else _checks.count("D", D),
+        _checks.choice("criterion", criterion, ("aicc", "aic", "bic", "hqic")),
+        _checks.choice("search", search, ("stepwise", "full")) == "full",
+        *read_power(boxcox),
+    )
+
+
+def period_of(options: SearchOptions, time: TimeAxis | None) -> int:
+    """Give the period that was asked for, or else that of the dates."""
+    return options.period or (1 if time is None else time.period)
+
+
+def from_search(data: Data, exog: Data | None, options: SearchOptions, result: SearchResult) -> ARIMAFit:
+    """Wrap what the core's search found."""
+    chosen, estimates, tried = result
+    form = ARIMAForm(*chosen, False, options.power, options.is_auto_power)
+    check_names(form, exog)
+    return ARIMAFit(data, exog, form, *estimates, data.n, ARIMASearch(options.criterion, tuple(tried), data.library), None)

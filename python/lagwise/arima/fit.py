@@ -292,7 +292,7 @@ def estimate(
     """Fit a model whose form is set, and then its errors' variance if there is a GARCH order."""
     with Progress("Trying other starting values") as report:
         results = core.fit(form, tables(data, exog), () if exog is None else exog.names, report)
-    fit = ARIMAFit(data, exog, form, *results, len(data.values))
+    fit = ARIMAFit(data, exog, form, *results, len(data.values), None, None)
     if not fit.converged:
         warnings.warn(
             f"the {form.title} fit did not converge, so its estimates may not be the maximum; try lower "

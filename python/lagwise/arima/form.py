@@ -18,6 +18,9 @@ Model: TypeAlias = tuple["ARIMAForm", Estimates]
 #: ``(y, exog)``.
 Tables: TypeAlias = tuple[Array, Array | None]
 
+#: The chosen orders and constant, ``(estimates, loglik, nobs, converged)``, and the candidates.
+SearchResult: TypeAlias = tuple[tuple[Order, SeasonalOrder, bool], tuple[Estimates, float, int, bool], list[Any]]
+
 NO_SEASON = (0, 0, 0, 1)
 #: The core refuses far fewer; this only keeps Python from listing the names of billions.
 _MAX_ORDER = 100_000
@@ -69,6 +72,18 @@ class ARIMAForm(NamedTuple):
         """Give the names of the parameters."""
         lags = (f"{kind}{i}" for kind, order in self.factor_orders.items() for i in range(1, order + 1))
         return (*lags, *[self.constant_name] * self.constant, *map(str, () if exog is None else exog.names))
+
+
+class SearchOptions(NamedTuple):
+    """The arguments of `auto_arima`, as the core takes them."""
+
+    period: int  #: 0 until it is read from the dates
+    d: int | None
+    seasonal_d: int | None
+    criterion: str
+    is_full: bool
+    power: float | None
+    is_auto_power: bool
 
 
 def tables(data: Data, exog: Data | None) -> Tables:

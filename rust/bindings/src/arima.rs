@@ -1,6 +1,8 @@
 //! ARIMA models. Python keeps a model as plain parts, and hands them back with each call.
 
-use lagwise_core::arima::{Arima, BoxCox, Data, Fit, Method, Order, Spec, Transform};
+use lagwise_core::arima::{
+    Arima, AutoSpec, BoxCox, Candidate, Data, Fit, Method, Order, Spec, Transform, Verdict,
+};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
@@ -56,6 +58,36 @@ fn from_fit(py: Python<'_>, Fit { model, loglik, nobs, converged }: Fit) -> FitP
     ((arrays::vector(py, model.params), model.sigma2, boxcox), loglik, nobs, converged)
 }
 
+/// `(period, d, D, criterion, is_full, power, is_auto_power)`.
+pub type AutoParts = (usize, Option<usize>, Option<usize>, String, bool, Option<f64>, bool);
+
+/// The chosen `(order, seasonal_order, constant)`, its fit, and each candidate's
+/// `(order, seasonal_order, constant, loglik, criterion, verdict)`.
+type SearchParts<'py> =
+    ((Regular, Seasonal, bool), FitParts<'py>, Vec<(Regular, Seasonal, bool, f64, f64, &'static str)>);
+
+pub fn auto_spec(
+    (period, d, seasonal_d, criterion, is_full, power, is_auto): AutoParts,
+) -> lagwise_core::Result<AutoSpec> {
+    let (criterion, transform) = (criterion.parse()?, transform(power, is_auto));
+    Ok(AutoSpec { period, differences: [d, seasonal_d], criterion, is_full, transform })
+}
+
+pub fn from_search(py: Python<'_>, fit: Fit, candidates: Vec<Candidate>) -> SearchParts<'_> {
+    let candidates = candidates.into_iter().map(|candidate| {
+        let (order, seasonal) = from_order(candidate.order);
+        let verdict = match candidate.verdict {
+            Verdict::Eligible => "eligible",
+            Verdict::UnitRoot => "unit root",
+            Verdict::CancellingRoots => "cancelling roots",
+            Verdict::NotConverged => "not converged",
+        };
+        (order, seasonal, candidate.constant, candidate.loglik, candidate.criterion, verdict)
+    });
+    let ((order, seasonal), constant) = (from_order(fit.model.spec.order), fit.model.spec.constant);
+    ((order, seasonal, constant), from_fit(py, fit), candidates.collect())
+}
+
 /// A table for the rows ahead, which must have a row for each step.
 fn future<'a>(exog: &'a Option<Input>, steps: usize) -> PyResult<Option<lagwise_core::rows::Rows<'a>>> {
     match exog.as_ref().map(arrays::rows).transpose()? {
@@ -66,10 +98,10 @@ fn future<'a>(exog: &'a Option<Input>, steps: usize) -> PyResult<Option<lagwise_
 
 #[pymodule(submodule)]
 pub mod arima {
-    use lagwise_core::arima::{self, AutoSpec, BoxCox, Verdict};
+    use lagwise_core::arima::{self, BoxCox};
     use pyo3::prelude::*;
 
-    use super::{DataParts, FitParts, FormParts, ModelParts, Regular, Seasonal, from_fit, from_order};
+    use super::{AutoParts, DataParts, FitParts, FormParts, ModelParts, SearchParts, from_fit};
     use crate::arrays::{self, Input, Output, Parts};
     use crate::call::{Names, Reporter, run, run_reporting};
 
@@ -85,41 +117,17 @@ pub mod arima {
         Ok(from_fit(names.py(), run_reporting(names, reporter, || arima::fit(data, &spec))?))
     }
 
-    /// `(period, d, D, criterion, is_full, power, is_auto_power)`.
-    type AutoParts = (usize, Option<usize>, Option<usize>, String, bool, Option<f64>, bool);
-    /// `(order, seasonal_order, constant)`.
-    type Chosen = (Regular, Seasonal, bool);
-    /// `(order, seasonal_order, constant, loglik, criterion, verdict)`.
-    type Candidate = (Regular, Seasonal, bool, f64, f64, &'static str);
-
     #[pyfunction]
     fn auto<'py>(
         options: AutoParts,
         data: DataParts,
         names: Names<'_, 'py>,
         reporter: Reporter,
-    ) -> PyResult<(Chosen, FitParts<'py>, Vec<Candidate>)> {
-        let ((period, d, seasonal_d, criterion, is_full, power, is_auto), data) =
-            (options, super::data(&data)?);
-        let (fit, candidates) = run_reporting(names, reporter, || {
-            let (criterion, transform) = (criterion.parse()?, super::transform(power, is_auto));
-            arima::auto_arima(
-                data,
-                &AutoSpec { period, differences: [d, seasonal_d], criterion, is_full, transform },
-            )
-        })?;
-        let candidates = candidates.into_iter().map(|candidate| {
-            let (order, seasonal) = from_order(candidate.order);
-            let verdict = match candidate.verdict {
-                Verdict::Eligible => "eligible",
-                Verdict::UnitRoot => "unit root",
-                Verdict::CancellingRoots => "cancelling roots",
-                Verdict::NotConverged => "not converged",
-            };
-            (order, seasonal, candidate.constant, candidate.loglik, candidate.criterion, verdict)
-        });
-        let ((order, seasonal), constant) = (from_order(fit.model.spec.order), fit.model.spec.constant);
-        Ok(((order, seasonal, constant), from_fit(names.py(), fit), candidates.collect()))
+    ) -> PyResult<SearchParts<'py>> {
+        let data = super::data(&data)?;
+        let (fit, candidates) =
+            run_reporting(names, reporter, || arima::auto_arima(data, &super::auto_spec(options)?))?;
+        Ok(super::from_search(names.py(), fit, candidates))
     }
 
     #[pyfunction]

@@ -58,7 +58,7 @@ fn monitor(reporter: Reporter, interruption: Rc<Cell<Option<PyErr>>>) -> exec::M
     })
 }
 
-fn exception(error: Error, names: Names) -> PyErr {
+pub fn exception(error: Error, names: Names) -> PyErr {
     let message = error.describe(|column| {
         let label = names.get_item(column).and_then(|name| name.repr());
         label.map_or_else(|_| column.to_string(), |label| label.to_string())

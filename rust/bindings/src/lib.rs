@@ -13,6 +13,7 @@ mod diagnostics;
 mod garch;
 mod identification;
 mod likelihood;
+mod many;
 mod process;
 mod runtime;
 mod shrinkage;
@@ -29,7 +30,7 @@ mod _core {
     #[pymodule_export]
     use crate::{
         arima::arima, bayes::bayes, causality::causality, correlation::correlation, diagnostics::diagnostics,
-        garch::garch, identification::identification, likelihood::likelihood, process::process,
+        garch::garch, identification::identification, likelihood::likelihood, many::many, process::process,
         runtime::runtime, shrinkage::shrinkage, var::var, varma::varma, vecm::vecm,
     };
 

@@ -7,6 +7,7 @@
 //! [`Arima`], which holds parameters and no data; errors, covariances and forecasts come on request.
 
 mod auto;
+mod batch;
 mod boxcox;
 mod covariance;
 mod estimate;
@@ -24,6 +25,7 @@ mod surface;
 mod tests;
 
 pub use auto::{AutoSpec, auto_arima};
+pub use batch::{Batch, Recipe};
 pub use boxcox::{BoxCox, Transform};
 pub use estimate::{Fit, fit};
 pub use model::{Arima, Prediction};

@@ -1,7 +1,6 @@
 //! The register tiles behind the lag-moment kernel.
 
 use std::ops::Range;
-use std::sync::atomic::{Ordering, compiler_fence};
 
 use pulp::{Arch, Simd};
 
@@ -22,20 +21,18 @@ pub(super) struct Product<'a> {
 #[inline(always)]
 pub(super) fn add_product_with<S: Simd>(simd: S, product: &Product<'_>, sums: &mut [f64]) {
     for rows in even_split(product.step, 6) {
-        // A tile has at most twelve accumulators, which leaves four of sixteen registers for operands.
-        for vectors in even_split(product.width.div_ceil(S::F64_LANES), (12 / rows.len()).min(4)) {
+        // The accumulators, the window and two weights must fit in sixteen registers, or one spills.
+        for vectors in even_split(product.width.div_ceil(S::F64_LANES), 14 / (rows.len() + 1)) {
             let corner = (rows.start, vectors.start * S::F64_LANES);
             macro_rules! by_shape {
                 ($(($r:literal, $v:literal))*) => {
                     match (rows.len(), vectors.len()) {
                         $(($r, $v) => add_tile::<S, $r, $v>(simd, product, corner, sums),)*
-                        _ => unreachable!("tiles have at most twelve accumulators"),
+                        _ => unreachable!("no larger tile fits in the registers"),
                     }
                 };
             }
-            by_shape!((2, 1)(2, 2)(2, 3)(2, 4)(3, 1)(3, 2)(3, 3)(3, 4)(4, 1)(4, 2)(4, 3)(5, 1)(5, 2)(6, 1)(
-                6, 2
-            ));
+            by_shape!((2, 1)(2, 2)(2, 3)(2, 4)(3, 1)(3, 2)(3, 3)(4, 1)(4, 2)(5, 1)(5, 2)(6, 1)(6, 2));
         }
     }
 }
@@ -99,8 +96,6 @@ fn tile<S: Simd, const ROWS: usize, const VECTORS: usize>(
                     for j in 0..VECTORS {
                         tile[i][j] = simd.mul_add_e_f64s(weight, window[j], tile[i][j]);
                     }
-                    // Loading the next weight early would take a seventeenth register.
-                    compiler_fence(Ordering::SeqCst);
                 }
             }
             tile

@@ -162,7 +162,8 @@ impl Lags {
 fn recurse_scalars(weights: &[f64], x: &mut [f64], start: usize) {
     let mut latest = start.checked_sub(1).map_or(0.0, |t| x[t]);
     for t in start..x.len() {
-        let older = (1..weights.len().min(t)).rev().fold(x[t], |sum, lag| sum + weights[lag] * x[t - 1 - lag]);
+        let older =
+            (1..weights.len().min(t)).rev().fold(x[t], |sum, lag| sum + weights[lag] * x[t - 1 - lag]);
         latest = older + weights[0] * latest;
         x[t] = latest;
     }
