@@ -3,14 +3,13 @@
 import inspect
 import warnings
 
+import lagwise as lw
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from oracles import var_sample
-
-import lagwise as lw
 
 
 def figures_of(fit):
@@ -206,16 +205,17 @@ PAIR = {"cause": 0, "effect": 1, "lags": 1}
 MODEL = lw.Process([0.5 * np.eye(2)])
 #: Arguments that work, for each function. Each in turn, and each optional one, is then spoilt.
 VALID = {
+    **{name: {"y": Y} for name in ("acovf", "acf", "pacf", "iacf", "ccm", "diff", "jarque_bera", "fit_var")},
+    **{name: {"y": Y} for name in ("select_order", "granger_matrix", "auto_varma", "kronecker_indices")},
+    **{name: {"y": Y[:, 0]} for name in ("identify", "adf", "kpss", "ndiffs", "auto_arima", "fit_garch")},
+    **{name: {"y": Y, "nlags": 2} for name in ["ljung_box", "portmanteau", "arch_lm"]},
     **{
-        name: {"y": Y}
-        for name in "acovf acf pacf iacf ccm diff jarque_bera fit_var select_order granger_matrix auto_varma kronecker_indices".split()
+        name: {"y": Y, "lags": 1}
+        for name in ["yule_walker", "johansen", "fit_vecm", "fit_lasso_var", "fit_bvar"]
     },
-    **{name: {"y": Y[:, 0]} for name in "identify adf kpss ndiffs auto_arima fit_garch".split()},
-    **{name: {"y": Y, "nlags": 2} for name in "ljung_box portmanteau arch_lm".split()},
-    **{name: {"y": Y, "lags": 1} for name in "yule_walker johansen fit_vecm fit_lasso_var fit_bvar".split()},
     **{
         name: {"model": MODEL, "freqs": [0.1]}
-        for name in "spectral_granger pdc dtf coherence new_causality".split()
+        for name in ["spectral_granger", "pdc", "dtf", "coherence", "new_causality"]
     },
     "ccf": {"x": Y[:, 0], "y": Y[:, 1]},
     "partial_corr": {"x": Y[:, 0], "y": Y[:, 1], "given": np.arange(60)},

@@ -1,3 +1,4 @@
+import lagwise as lw
 import mpmath
 import numpy as np
 import pytest
@@ -5,8 +6,6 @@ from numpy.testing import assert_allclose
 from oracles import var_sample
 from statsmodels.stats import diagnostic, stattools
 from statsmodels.tsa.api import VAR
-
-import lagwise as lw
 
 Y = var_sample(0, 300)
 

@@ -5,12 +5,11 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import lagwise as lw
 import numpy as np
 import pytest
-from numpy.testing import assert_array_equal
-
-import lagwise as lw
 from lagwise import _progress
+from numpy.testing import assert_array_equal
 
 Y = np.random.default_rng(0).standard_normal((100_000, 6))
 
@@ -27,15 +26,15 @@ def run(code, env=None):
 
 
 def test_numpy_alone_is_enough():
-    block = "sys.modules.update(dict.fromkeys(['pandas', 'polars', 'pyarrow', 'scipy', 'matplotlib', 'tqdm', 'dask']))\n"
     code = """
+sys.modules.update(dict.fromkeys(['pandas', 'polars', 'pyarrow', 'scipy', 'matplotlib', 'tqdm', 'dask']))
 [getattr(lw, name) for name in lw.__all__]
 fit = lw.auto_arima(lw.datasets.airline())
 print(fit.forecast(1).index[0], bool(str(fit.summary())))
 try: fit.forecast(1).plot()
 except ImportError as error: print(error)
 """
-    assert run(block + code).splitlines() == [
+    assert run(code).splitlines() == [
         "1961-01-01 True",
         "plotting needs matplotlib; install it with `pip install matplotlib`",
     ]
@@ -58,7 +57,11 @@ def test_the_environment_sets_the_default_thread_count(monkeypatch):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="fork")
 def test_a_forked_child_gets_its_own_threads():
-    code = "lw.fit_var(y, 3)\nif (child := os.fork()) == 0: os._exit(lw.fit_var(y, 7).lags)\nprint(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))"
+    code = """
+lw.fit_var(y, 3)
+if (child := os.fork()) == 0: os._exit(lw.fit_var(y, 7).lags)
+print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
+"""
     assert run(code) == "7"
 
 

@@ -1,12 +1,11 @@
 """Correlograms."""
 
+import lagwise as lw
 import numpy as np
 import tsecon
 from harness import Contest, Peer, close, job
 from scipy import fft, signal
 from statsmodels.tsa import stattools
-
-import lagwise as lw
 
 
 def series(n, k=None):

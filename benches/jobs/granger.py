@@ -1,12 +1,11 @@
 """Granger causality."""
 
+import lagwise as lw
 import numpy as np
 import tsecon
 from harness import Contest, Peer, close, job
-from scipy import linalg, special
-
-import lagwise as lw
 from jobs.var import lagged_design, normal_equations, series
+from scipy import linalg, special
 
 
 def conditional_by_numpy(y, lags):

@@ -3,15 +3,14 @@
 import tempfile
 from pathlib import Path
 
+import lagwise as lw
 import numpy as np
 import tsecon
 from harness import Contest, close, job
+from jobs.var import fit_contest, lagged_design, series
 from scipy import linalg, signal
 from statsmodels.tsa.api import VAR
 from statsmodels.tsa.arima_process import arma_acovf
-
-import lagwise as lw
-from jobs.var import fit_contest, lagged_design, series
 
 
 def at_sizes(name, *sizes):

@@ -3,13 +3,12 @@
 import subprocess
 import sys
 
+import lagwise as lw
 import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
 from harness import Contest, job
-
-import lagwise as lw
 
 Y = np.random.default_rng(0).standard_normal((125, 3))
 COLUMNS = {"date": pd.date_range("1990", periods=125, freq="QS").to_numpy()} | dict(

@@ -1,13 +1,12 @@
 """Vector autoregressions."""
 
+import lagwise as lw
 import numpy as np
 import pandas as pd
 import polars as pl
 import tsecon
 from harness import Contest, Peer, close, job
 from scipy import linalg
-
-import lagwise as lw
 
 
 def series(n, k):

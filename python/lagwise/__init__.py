@@ -26,14 +26,16 @@ _FAMILIES = {
     "diagnostics": "Diagnosis Test arch_lm jarque_bera ljung_box portmanteau",
     "var": "LagMoments OrderSelection VARFit fit_var select_order",
     "datasets": "",
-    "arima": "auto_arima fit_arima",
-    "identification": "adf eccm esacf identify kpss kronecker_indices ndiffs nsdiffs",
-    "garch": "fit_garch",
-    "varma": "auto_varma fit_varma",
-    "causality": "GrangerMatrix GrangerTest PartialGranger coherence dtf geweke granger granger_matrix instantaneous_causality new_causality "
-    "partial_granger pdc plot_spectra spectral_granger",
-    "vecm": "fit_vecm johansen",
-    "shrinkage": "fit_bvar fit_lasso_var",
+    "arima": "ARIMAFit ARIMASearch auto_arima fit_arima",
+    "identification": "Correlograms ECCM ESACF Identification UnitRootTest adf eccm esacf identify kpss "
+    "kronecker_indices ndiffs nsdiffs seasonal_strength",
+    "garch": "GARCHFit fit_garch",
+    "varma": "VARMAFit auto_varma fit_varma",
+    "causality": "GrangerMatrix GrangerTest PartialGranger coherence dtf geweke granger granger_matrix "
+    "instantaneous_causality new_causality partial_granger pdc plot_spectra spectral_granger",
+    "vecm": "JohansenTest VECMFit fit_vecm johansen",
+    "bayes": "Posterior",
+    "shrinkage": "BVARPosterior LassoVARFit fit_bvar fit_lasso_var",
     "many": "Backtest Fits SeriesWarning backtest fit_many forecast_many",
 }
 _HOMES = {name: family for family, names in _FAMILIES.items() for name in names.split()}
@@ -49,12 +51,19 @@ if TYPE_CHECKING:
     from lagwise._results.storage import load as load
     from lagwise._results.summary import Summary as Summary
     from lagwise._threads import threads as threads
+    from lagwise.arima import *  # noqa: F403
+    from lagwise.bayes import Posterior as Posterior
     from lagwise.causality import *  # noqa: F403
     from lagwise.correlation import *  # noqa: F403
     from lagwise.diagnostics import *  # noqa: F403
+    from lagwise.garch import *  # noqa: F403
+    from lagwise.identification import *  # noqa: F403
     from lagwise.many import *  # noqa: F403
     from lagwise.process import *  # noqa: F403
+    from lagwise.shrinkage import *  # noqa: F403
     from lagwise.var import *  # noqa: F403
+    from lagwise.varma import *  # noqa: F403
+    from lagwise.vecm import *  # noqa: F403
 else:
     __all__ = sorted([*_HOMES, "datasets"])
 

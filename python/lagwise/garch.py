@@ -211,7 +211,7 @@ class GARCHFit(Fit):
         """
         read_future(exog, None, self.data, steps)
         level, variances = _checks.fraction("level", level), self.variances_ahead(steps)[:, None]
-        if parameter_uncertainty and self.spec.has_mean:
+        if _checks.flag("parameter_uncertainty", parameter_uncertainty) and self.spec.has_mean:
             variances += self.stderr[0] ** 2
         mean, stderr = (
             self.data.shaped(a) for a in (np.full(variances.shape, self.mean), np.sqrt(variances))
@@ -242,7 +242,7 @@ class GARCHFit(Fit):
         """
         data = extend(self.data, None, y_new, exog)[0]
         data.require_single("a GARCH fit")
-        return estimate(data, self.spec) if refit else self.applied_to(data)
+        return estimate(data, self.spec) if _checks.flag("refit", refit) else self.applied_to(data)
 
     def applied_to(self, data: Data) -> "GARCHFit":
         """Give the same estimates on data that starts with this fit's and goes on."""

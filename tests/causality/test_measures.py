@@ -1,10 +1,9 @@
+import lagwise as lw
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
-
-import lagwise as lw
 
 FREQS = (np.arange(200) + 0.5) / 400
 

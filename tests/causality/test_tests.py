@@ -1,3 +1,4 @@
+import lagwise as lw
 import mpmath
 import numpy as np
 import pandas as pd
@@ -9,8 +10,6 @@ from oracles import lagged_rows, least_squares, precise_least_squares, var_sampl
 from statsmodels.api import OLS
 from statsmodels.stats.multitest import multipletests
 from statsmodels.tsa.api import VAR
-
-import lagwise as lw
 
 Y = var_sample(0, 200, 4)
 CHAIN = lw.Process([[[0.5, 0, 0], [0.6, 0.4, 0], [0, 0.6, 0.3]]], names=["a", "b", "c"])

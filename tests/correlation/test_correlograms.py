@@ -1,3 +1,4 @@
+import lagwise as lw
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -8,8 +9,6 @@ from numpy.testing import assert_allclose
 from oracles import cross_covariances, least_squares, var_sample
 from scipy.linalg import solve_toeplitz
 from statsmodels.tsa import stattools
-
-import lagwise as lw
 
 Y = var_sample(0, 150)
 

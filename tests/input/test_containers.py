@@ -1,5 +1,6 @@
 from decimal import Decimal
 
+import lagwise as lw
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -7,8 +8,6 @@ import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from oracles import var_sample
-
-import lagwise as lw
 
 
 def whole_numbers(n):

@@ -1,11 +1,10 @@
+import lagwise as lw
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
 from numpy.testing import assert_allclose
 from oracles import var_sample
-
-import lagwise as lw
 
 Y = var_sample(0, 120, 2)
 GRIDS = ["YS", "YE", "QS", "QE", "2MS", "MS", "ME", "BMS", "BME", "W", "4W", "D", "h", "15min", "s", "4ms"]

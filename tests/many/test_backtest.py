@@ -1,9 +1,8 @@
+import lagwise as lw
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from oracles import var_sample
-
-import lagwise as lw
 
 Y, X = var_sample(0, 900) + 30, np.random.default_rng(1).standard_normal((900, 1))
 

@@ -5,14 +5,13 @@ from functools import partial
 
 import dask.array as da
 import dask.dataframe as dd
+import lagwise as lw
 import numpy as np
 import pandas as pd
 import pytest
 from distributed import Client, LocalCluster
 from numpy.testing import assert_allclose
 from oracles import var_sample
-
-import lagwise as lw
 
 Y = var_sample(0, 60, 24)
 FRAME = pd.DataFrame(

@@ -1,11 +1,10 @@
+import lagwise as lw
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
 from numpy.testing import assert_allclose
 from oracles import var_sample
-
-import lagwise as lw
 
 MODEL = {"order": (1, 0, 0)}
 

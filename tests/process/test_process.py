@@ -1,11 +1,10 @@
+import lagwise as lw
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from statsmodels.tsa.arima_process import ArmaProcess
-
-import lagwise as lw
 
 
 def random_process(seed, k, p, q):

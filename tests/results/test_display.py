@@ -1,11 +1,10 @@
 import re
 
+import lagwise as lw
 import numpy as np
 import pytest
 from matplotlib import pyplot
 from oracles import var_sample
-
-import lagwise as lw
 
 AWKWARD = ["<b>&co", r"$\frac{$ 5%", "_a#[1]"]
 DATA = lw.Trials(var_sample(0, 80)[None], names=AWKWARD)

@@ -1,3 +1,4 @@
+import lagwise as lw
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,8 +8,6 @@ from numpy.testing import assert_allclose
 from oracles import lagged_rows, least_squares, precise_least_squares, var_sample
 from scipy import signal, stats
 from statsmodels.tsa.api import VAR
-
-import lagwise as lw
 
 Y = var_sample(0, 160)
 

@@ -1,3 +1,4 @@
+import lagwise as lw
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,8 +6,6 @@ from numpy.testing import assert_allclose
 from oracles import var_sample
 from scipy import stats
 from statsmodels.tsa.api import VAR
-
-import lagwise as lw
 
 Y, X = var_sample(3, 140), np.random.default_rng(4).standard_normal((146, 2))
 

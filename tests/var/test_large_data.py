@@ -4,16 +4,15 @@ import pickle
 import tracemalloc
 
 import dask.array as da
+import lagwise as lw
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from lagwise.var import chunked, moments
 from numpy.testing import assert_allclose
 from oracles import var_sample
-
-import lagwise as lw
-from lagwise.var import chunked, moments
 
 
 def holed(seed, n=2500, gaps=30):

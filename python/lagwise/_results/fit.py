@@ -19,6 +19,7 @@ from lagwise._results.tables import make_frame
 from lagwise._types import Array, Axes, BandPlan, Frame, Names, Request, Seed
 
 if TYPE_CHECKING:
+    from lagwise.bayes import Posterior
     from lagwise.diagnostics import Diagnosis
     from lagwise.process import Process
 
@@ -221,7 +222,7 @@ class Fit(Savable):
         """The length of a season, in rows."""
         return 1 if self.data.time is None else self.data.time.period
 
-    def posterior(self, draws: int = 4000, *, chains: int = 4, seed: Seed = None) -> Any:
+    def posterior(self, draws: int = 4000, *, chains: int = 4, seed: Seed = None) -> "Posterior":
         """Draw from the posterior of an ARIMA, VAR or VARMA model's parameters.
 
         Parameters
@@ -230,10 +231,15 @@ class Fit(Savable):
             The total over all chains.
         chains : int
         seed : int, Generator or None
-        """
-        import importlib
 
-        return importlib.import_module("lagwise.bayes").posterior(self, draws, chains, seed)
+        Examples
+        --------
+        >>> lw.fit_arima(lw.datasets.sunspots(), (2, 0, 0)).posterior(seed=0).draws.shape
+        (4, 1000, 4)
+        """
+        from lagwise.bayes import posterior
+
+        return posterior(self, draws, chains, seed)
 
     def summary(self) -> Summary:
         """Give the estimates and criteria as a report: print it, show it in a notebook, or use ``to_latex()``."""

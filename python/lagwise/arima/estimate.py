@@ -10,7 +10,16 @@ from lagwise._input.related import read_beside
 from lagwise._progress import Progress
 from lagwise._types import DataLike
 from lagwise.arima.fit import ARIMAFit, estimate
-from lagwise.arima.form import ARIMAForm, SearchOptions, SearchResult, check_names, read_form, read_power, tables, with_fixed
+from lagwise.arima.form import (
+    ARIMAForm,
+    SearchOptions,
+    SearchResult,
+    check_names,
+    read_form,
+    read_power,
+    tables,
+    with_fixed,
+)
 from lagwise.arima.search import ARIMASearch
 
 
@@ -124,10 +133,14 @@ def auto_arima(
     options = options._replace(period=period_of(options, data.time))
     names = () if regressors is None else regressors.names
     with Progress("Comparing models") as report:
-        return from_search(data, regressors, options, core.auto(options, tables(data, regressors), names, report))
+        return from_search(
+            data, regressors, options, core.auto(options, tables(data, regressors), names, report)
+        )
 
 
-def read_search(period: int | None, d: int | None, D: int | None, criterion: str, search: str, boxcox: float | str | None) -> SearchOptions:
+def read_search(
+    period: int | None, d: int | None, D: int | None, criterion: str, search: str, boxcox: float | str | None
+) -> SearchOptions:
     """Check the arguments of `auto_arima` that do not depend on the data."""
     return SearchOptions(
         0 if period is None else _checks.count("period", period, 1),
@@ -149,4 +162,6 @@ def from_search(data: Data, exog: Data | None, options: SearchOptions, result: S
     chosen, estimates, tried = result
     form = ARIMAForm(*chosen, False, options.power, options.is_auto_power)
     check_names(form, exog)
-    return ARIMAFit(data, exog, form, *estimates, data.n, ARIMASearch(options.criterion, tuple(tried), data.library), None)
+    return ARIMAFit(
+        data, exog, form, *estimates, data.n, ARIMASearch(options.criterion, tuple(tried), data.library), None
+    )

@@ -200,7 +200,10 @@ class ARIMAFit(Fit):
         """
         steps, level = _checks.count("steps", steps, 1), _checks.fraction("level", level)
         data, boxcox, root = self.data, self.estimates[2], None
-        if parameter_uncertainty and (root := self._covariance_root) is None:
+        if (
+            _checks.flag("parameter_uncertainty", parameter_uncertainty)
+            and (root := self._covariance_root) is None
+        ):
             raise DataError(f"parameter_uncertainty needs standard errors. {_NO_CURVATURE}")
         future = read_future(exog, self.exog, data, steps)
         variances = None if self.garch is None else self.garch.variances_ahead(steps)
@@ -247,7 +250,7 @@ class ARIMAFit(Fit):
         """
         data, regressors = extend(self.data, self.exog, y_new, exog)
         data.require_single("an ARIMA model")
-        if refit:
+        if _checks.flag("refit", refit):
             return estimate(data, regressors, self.form, None if self.garch is None else self.garch.order)
         loglik, nobs = core.loglik(self._model, tables(data, regressors))
         longer = replace(self, data=data, exog=regressors, loglik=loglik, nobs=nobs)

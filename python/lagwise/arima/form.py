@@ -19,7 +19,9 @@ Model: TypeAlias = tuple["ARIMAForm", Estimates]
 Tables: TypeAlias = tuple[Array, Array | None]
 
 #: The chosen orders and constant, ``(estimates, loglik, nobs, converged)``, and the candidates.
-SearchResult: TypeAlias = tuple[tuple[Order, SeasonalOrder, bool], tuple[Estimates, float, int, bool], list[Any]]
+SearchResult: TypeAlias = tuple[
+    tuple[Order, SeasonalOrder, bool], tuple[Estimates, float, int, bool], list[Any]
+]
 
 NO_SEASON = (0, 0, 0, 1)
 #: The core refuses far fewer; this only keeps Python from listing the names of billions.

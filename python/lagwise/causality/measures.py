@@ -93,7 +93,7 @@ def pdc(model: Any, freqs: Any, *, fs: float = 1) -> Array:
 
 
 def dtf(model: Any, freqs: Any, *, fs: float = 1) -> Array:
-    """Compute the squared directed transfer function: direct and indirect links, as shares of what each effect receives.
+    """Compute the squared directed transfer function: all paths, as shares of what each effect receives.
 
     It sums to 1 over causes. It is not weighted by the noise, so it depends on the series' units.
     The parameters are those of `spectral_granger`.

@@ -96,7 +96,8 @@ class GrangerMatrix(Savable):
 
     def __repr__(self) -> str:
         k, kind = len(self.names), "conditional" if self.conditional else "pairwise"
-        found = f"{self.significant.sum()} of {k * (k - 1)} links significant at {self.alpha:g} ({self.correction or 'uncorrected'})"
+        rule = f"{self.alpha:g} ({self.correction or 'uncorrected'})"
+        found = f"{self.significant.sum()} of {k * (k - 1)} links significant at {rule}"
         return f"GrangerMatrix({k} series, {kind}, {self.lags} lags; {found})"
 
 

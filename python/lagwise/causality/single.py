@@ -1,4 +1,4 @@
-"""One question at a time: does this help to predict that?"""
+"""Granger tests, one question at a time."""
 
 from typing import Any, NamedTuple
 
@@ -203,7 +203,8 @@ def _answer(
         tuple(map(name, question[1])),
         tuple(map(name, question[2])),
     )
-    null = f"the past of {_listed(cause)} does not help to predict {_listed(effect)}, given the past of {_listed(effect + given)}"
+    condition = f"given the past of {_listed(effect + given)}"
+    null = f"the past of {_listed(cause)} does not help to predict {_listed(effect)}, {condition}"
     degrees = (
         df if residual_df is None else (df, int(residual_df) if residual_df.is_integer() else residual_df)
     )

@@ -47,7 +47,7 @@ def forecast_partitions(
 
 
 def _warn_the_client(warning: Warning) -> None:
-    """A worker's own warnings would only reach its log."""
+    """Forward a warning, which would otherwise reach only the worker's log."""
     distributed = sys.modules.get("distributed")
     if distributed is not None:
         with suppress(ValueError):  # raised where this is no worker

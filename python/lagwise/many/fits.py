@@ -121,7 +121,8 @@ class Fits(Savable, Mapping[Any, Any]):
     def _forecast(self, steps: int, exog: Any, level: float) -> tuple[Frame, dict[Any, Exception]]:
         runtime.check_size("the forecasts", [len(self), 3, steps, self.like.k])
         future, errors = future_by_id(exog, self.roles), {}
-        ids, origins, bounds = [], [], np.empty((len(self), 3, steps, self.like.k))
+        ids: list[Any] = []
+        origins, bounds = [], np.empty((len(self), 3, steps, self.like.k))
         for id, fit in self.fits.items():
             try:
                 ahead = fit.forecast(
@@ -292,11 +293,7 @@ def forecast_panel(
     errors = {ids[index]: error for index, error in failed.items()} | panel.unreadable
     if failed:
         kept = [index for index in range(len(ids)) if index not in failed]
-        ids, origins, bounds = (
-            [ids[index] for index in kept],
-            [origins[index] for index in kept],
-            bounds[kept],
-        )
+        ids, origins = [ids[index] for index in kept], [origins[index] for index in kept]
     return (
         forecast_frame(ids, origins, bounds, panel.table, panel.roles),
         errors,

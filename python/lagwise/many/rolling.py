@@ -132,7 +132,8 @@ class Backtest(Savable):
         return plot_backtest(self, ax)
 
     def __repr__(self) -> str:
-        scores = f"MASE {np.nanmean(self.mase):.3g}, {np.nanmean(self.coverage):.0%} inside the {100 * self.level:g}% intervals"
+        inside = f"{np.nanmean(self.coverage):.0%} inside the {100 * self.level:g}% intervals"
+        scores = f"MASE {np.nanmean(self.mase):.3g}, {inside}"
         return f"Backtest({len(self.origins)} windows of {self.mean.shape[1]} steps; {scores})"
 
 
@@ -223,12 +224,10 @@ class _Origins:
         )
 
     def forecasts(self, ends: list[int], refit: bool) -> list[Any]:
-        if not refit:
-            fits = self._appended(ends)
-        elif (
-            self._fit is not fit_var
-            or (fits := rolling_fits(self._data, self._exog, ends, self._options)) is None
-        ):  # type: ignore[assignment]
+        fits: Iterator[Any] | None = None if refit else self._appended(ends)
+        if refit and self._fit is fit_var:
+            fits = rolling_fits(self._data, self._exog, ends, self._options)
+        if fits is None:
             return map_in_threads(lambda end: self._forecast(self._fit_before(end), end), ends, "Backtesting")
         results = []
         with Progress("Backtesting") as report:

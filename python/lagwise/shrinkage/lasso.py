@@ -110,7 +110,7 @@ class LassoVARFit(Autoregression, Responding, Fit):
         70
         """
         sample = Sample(*extend(self.data, None, y_new, exog), self.sample.layout)
-        if refit:
+        if _checks.flag("refit", refit):
             return _estimate(sample, None if len(self.penalties) else self.penalty, self.l1_ratio)
         return replace(self, sample=sample, nobs=observed(sample.errors(self.coefficients)[:, 0]))
 

@@ -7,11 +7,11 @@ import numpy as np
 
 from lagwise import _checks
 from lagwise._core import var as core
-from lagwise._workers import one_thread
 from lagwise._errors import DataError
 from lagwise._input import read
 from lagwise._progress import Progress
 from lagwise._types import DataLike, Factor, Names
+from lagwise._workers import one_thread
 from lagwise.var.sample import LONGEST_RAGGED_END, Layout, Sample, check_exog_lags, read_sample
 from lagwise.var.source import Source, is_dask_array
 
@@ -53,7 +53,7 @@ class Chunked(Source):
     def _pooled(self, layout: Layout) -> Factor | None:
         return self._pool_with_dask(layout) if is_dask_array(self._y) else self._pool_in_turn(layout)
 
-    def _piece(self, layout: Layout, start: int, stop: int) -> tuple[Any, ...]:
+    def _piece(self, layout: Layout, start: int, stop: int) -> tuple[Layout, Names, Any, Any, int]:
         """Give the arguments of `_pool_piece` for the target rows from `start` to `stop`."""
         rows = slice(max(start - layout.memory, 0), stop)
         return (

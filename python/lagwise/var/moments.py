@@ -87,16 +87,14 @@ class LagMoments:
     def _count(self, recent: Sample) -> None:
         """Move the waiting rows into the factor."""
         start = max(self._counted - self.max_lags, 0)
-        tables = recent.kept_tables(start)
+        values, _, time, _ = tables = recent.kept_tables(start)
         self._factor = core.pool(recent.layout, tables, recent.names, self._factor)
-        rows = core.head_rows(tables[0], self.max_lags, self._counted - start)
+        rows = core.head_rows(values, self.max_lags, self._counted - start)
         if len(rows):
-            self._keep(
-                np.where(
-                    rows[:, None] < 0, np.nan, np.column_stack([np.take(tables[2], rows), tables[0][rows]])
-                ),
-                recent,
-            )  # type: ignore[arg-type]
+            assert time is not None
+            heads = np.column_stack([time[rows], values[rows]])
+            heads[rows < 0] = np.nan
+            self._keep(heads, recent)
         self._recent = recent.last_rows()
         self._counted = self._recent.data.n
 

@@ -147,7 +147,7 @@ class Sample(NamedTuple):
         return y, regressors, time, ()
 
     def errors(self, coefficients: Array, start: int | None = None) -> Array:
-        """Give the one-step error of each row, or of each from `start`: NaN where the row or one of its lags is missing."""
+        """Give the one-step error of each row, or of each from `start`: NaN where a value that it needs is missing."""
         tables = self.tables() if start is None else self.kept_tables(start)
         errors = np.empty(tables[0].shape)
         core.residuals(self.layout, tables, coefficients, errors)
@@ -170,6 +170,7 @@ def read_sample(
 
 
 def check_exog_lags(value: Any, n: int) -> tuple[int, ...]:
+    """Give the lags of the regressors, from the longest or from a list."""
     if np.ndim(value) == 0:
         # Lags past the data's length leave no rows, which the core reports.
         return tuple(range(min(_checks.count("exog_lags", value), n) + 1))

@@ -305,7 +305,9 @@ class VARMAFit(Responding, Fit):
         steps, level = _checks.count("steps", steps, 1), _checks.fraction("level", level)
         runtime.check_size("the forecast", [steps, self.data.k, len(self.estimates.point)])
         future = read_future(exog, self.exog, self.data, steps)
-        axes = self._uncertainty.axes if parameter_uncertainty else None
+        axes = (
+            self._uncertainty.axes if _checks.flag("parameter_uncertainty", parameter_uncertainty) else None
+        )
         mean, stderr = core.forecast(self._state(), steps, future, axes)
         return Forecast(self.data.shaped(mean), self.data.shaped(stderr), level, self.data)
 
@@ -362,7 +364,7 @@ class VARMAFit(Responding, Fit):
         data, regressors = extend(self.data, self.exog, y_new, exog)
         if data.trial_starts:
             raise ValueError("a VARMA model takes one recording, not trials; pass the new rows as a table")
-        if refit:
+        if _checks.flag("refit", refit):
             return with_warnings(estimate(data, regressors, self.form, self.kronecker))
         longer = replace(self, data=data, exog=regressors)
         loglik, nobs = core.loglik(longer._state(), labels(data, regressors))

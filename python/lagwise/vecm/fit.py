@@ -205,7 +205,7 @@ class VECMFit(Autoregression, Responding, Fit):
         (8, 2)
         """
         ahead = super().forecast(steps, exog=exog, level=level)
-        if not parameter_uncertainty:
+        if not _checks.flag("parameter_uncertainty", parameter_uncertainty):
             return ahead
         tables = self.sample.tables_ahead(len(ahead.mean), exog)
         added = core.estimation_variances(self._form, self.factor, self.rank, tables, len(ahead.mean))
@@ -225,7 +225,7 @@ class VECMFit(Autoregression, Responding, Fit):
         201
         """
         sample = self.sample.extended(y_new, exog)
-        if refit:
+        if _checks.flag("refit", refit):
             return estimate(sample, self.trend, self.rank)
         errors = sample.errors(self.coefficients)
         loglik = var_core.noise_loglik(errors, self.error_cov)

@@ -132,7 +132,10 @@ def johansen(
     >>> lw.johansen(levels, 2, trend="rc")
     JohansenTest(3 series, 2 lags, trend 'rc': rank 1)
     """
-    sample, small_sample = read_levels(y, lags, trend, exog, own=False), bool(small_sample)
+    sample, small_sample = (
+        read_levels(y, lags, trend, exog, own=False),
+        _checks.flag("small_sample", small_sample),
+    )
     data, layout = sample.data, sample.layout
     table, rank, nobs = core.johansen((layout, trend), sample.tables(), sample.names, small_sample)
     rows = table[0], table[1], table[2], table[3], table[4]
