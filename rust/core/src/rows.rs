@@ -170,7 +170,7 @@ pub fn stack(parts: &[Columns], out: &mut [f64]) -> Result<()> {
     exec::for_each(out.chunks_mut(piece_rows * k).enumerate(), flops, |(index, piece)| {
         let (first, count, mut offset) = (index * piece_rows, piece.len() / k, 0);
         for part in parts {
-            if part.k == k && !part.column_major {
+            if part.k == k && (k == 1 || !part.column_major) {
                 piece.copy_from_slice(&part.values[first * k..][..piece.len()]);
             } else if part.column_major {
                 transpose(&part.values[first..], part.n, (part.k, count), &mut piece[offset..], k);

@@ -3,7 +3,7 @@
 use super::sample::Sums;
 use super::{Missing, PacfMethod, Sample, iacf, pacf};
 use crate::moments::{TOGETHER, own_lag_sums, summarize};
-use crate::process::levinson;
+use crate::process::partials_together;
 use crate::rows::{Columns, Rows};
 use crate::{Result, exec, limits};
 
@@ -18,8 +18,6 @@ pub enum Correlogram {
     Inverse,
 }
 
-type Finisher = fn(Sums) -> Result<Vec<f64>>;
-
 impl Correlogram {
     fn of(self, series: &[f64], nlags: usize, missing: Missing) -> Result<Vec<f64>> {
         let sample = Sample::new(Rows::single(series), missing)?;
@@ -31,16 +29,43 @@ impl Correlogram {
         }
     }
 
-    /// How to finish it, if the sums are all that it needs.
-    fn finisher(self) -> Option<Finisher> {
-        match self {
-            Self::Covariances { adjusted: false } => Some(|sums| sums.covariances(None)),
-            Self::Correlations { adjusted: false } => Some(|sums| sums.correlations(None)),
-            Self::Partial(PacfMethod::YuleWalker) => {
-                Some(|sums| Ok(levinson(&sums.correlations(None)?)?.partials))
-            }
-            _ => None,
+    /// Whether the sums of lagged products are all that it needs.
+    fn needs_only_sums(self) -> bool {
+        matches!(
+            self,
+            Self::Covariances { adjusted: false }
+                | Self::Correlations { adjusted: false }
+                | Self::Partial(PacfMethod::YuleWalker)
+        )
+    }
+
+    /// Fills `out` for the columns of a band from `first` on, vectorised across the band.
+    fn of_band(
+        self,
+        band: Rows,
+        first: usize,
+        nlags: usize,
+        missing: Missing,
+        out: &mut [f64],
+    ) -> Result<()> {
+        let summaries = summarize(band)?;
+        let sums = own_lag_sums(band, &summaries, nlags);
+        let partials = matches!(self, Self::Partial(_)).then(|| partials_together(&sums));
+        for (j, out) in (first..).zip(out.chunks_mut(nlags + 1)) {
+            let is_plain = summaries[j].observed == band.n() && summaries[j].spread > 0.0;
+            let own_sums =
+                || Sums { values: sums.iter().map(|lag| lag[j]).collect(), summaries: &summaries[j..=j] };
+            let values = match (self, &partials) {
+                (Self::Covariances { .. }, _) if is_plain => own_sums().covariances(None),
+                (Self::Correlations { .. }, _) if is_plain => own_sums().correlations(None),
+                (_, Some(partials)) if is_plain && partials[1..].iter().all(|lag| lag[j].abs() < 1.0) => {
+                    Ok(partials.iter().map(|lag| lag[j]).collect())
+                }
+                _ => self.of(&band.column(j).collect::<Vec<_>>(), nlags, missing),
+            };
+            out.copy_from_slice(&values.map_err(|error| error.map_column(|_| j))?);
         }
+        Ok(())
     }
 }
 
@@ -52,11 +77,9 @@ pub fn by_column(columns: Columns, kind: Correlogram, nlags: usize, missing: Mis
     }
     limits::array_size("the correlations", &[nlags.min(n), k])?;
     let flops = 20_000 + n * (40 + 2 * nlags.min(100));
-    let Some(finish) =
-        kind.finisher().filter(|_| k >= TOGETHER && n <= SHORT.0 && nlags <= SHORT.1 && nlags < n)
-    else {
+    if !kind.needs_only_sums() || k < TOGETHER || n > SHORT.0 || nlags > SHORT.1 || nlags >= n {
         return Ok(columns.map(flops, |series| kind.of(series, nlags, missing))?.concat());
-    };
+    }
     let mut out = vec![0.0; k * (nlags + 1)];
     let per_task = 4 * TOGETHER;
     exec::for_each(out.chunks_mut(per_task * (nlags + 1)).enumerate(), k * flops, |(task, out)| {
@@ -67,18 +90,8 @@ pub fn by_column(columns: Columns, kind: Correlogram, nlags: usize, missing: Mis
         for (index, (wanted, out)) in wanted.zip(out.chunks_mut(TOGETHER * (nlags + 1))).enumerate() {
             let (first, rows) =
                 (firsts[index], Rows::new(&bands[index * n * TOGETHER..][..n * TOGETHER], TOGETHER));
-            let summaries = summarize(rows).map_err(|error| error.map_column(|j| first + j))?;
-            let sums = own_lag_sums(rows, &summaries, nlags);
-            for (j, out) in (wanted - first..).zip(out.chunks_mut(nlags + 1)) {
-                let values = match summaries[j].observed == n {
-                    true => finish(Sums {
-                        values: sums.iter().map(|lag| lag[j]).collect(),
-                        summaries: &summaries[j..=j],
-                    }),
-                    false => kind.of(&rows.column(j).collect::<Vec<_>>(), nlags, missing),
-                };
-                out.copy_from_slice(&values.map_err(|error| error.map_column(|_| first + j))?);
-            }
+            kind.of_band(rows, wanted - first, nlags, missing, out)
+                .map_err(|error| error.map_column(|j| first + j))?;
         }
         Ok(())
     })?;

@@ -4,13 +4,13 @@
 //! adds a combination that the past does not predict, its lead is that series' index, and the series
 //! leaves. Each lead costs one factor of the lag moments.
 
-use super::Canonical;
 use super::extended::apply;
 use crate::correlation::{Missing, Sample};
 use crate::criteria::Criterion;
 use crate::distributions::chi2_tail;
 use crate::linalg::Matrix;
 use crate::linalg::vector::dot;
+use crate::moments::Canonical;
 use crate::moments::{Design, Factor, Precision, Term, standardize};
 use crate::rows::Rows;
 use crate::var::{self, Layout};

@@ -1,7 +1,6 @@
 //! What to fit: unit-root tests, how often to difference, and the orders that correlations suggest.
 
 mod adf;
-mod canonical;
 mod differences;
 mod extended;
 mod kpss;
@@ -11,7 +10,6 @@ mod patterns;
 mod stl;
 
 pub use adf::{Augmentation, adf};
-pub use canonical::Canonical;
 pub use differences::{ndiffs, nsdiffs, seasonal_strength};
 pub use extended::{Extended, eccm, esacf};
 pub use kpss::{Bandwidth, kpss};

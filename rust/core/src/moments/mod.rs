@@ -3,6 +3,7 @@
 //! Correlograms read [`lag_sums`]. Every regression on lagged values reads a [`Factor`], the
 //! triangular square root of a [`Design`]'s cross-products. Neither ever builds the lagged design.
 
+mod canonical;
 mod design;
 mod factor;
 mod fourier;
@@ -14,6 +15,7 @@ mod sums;
 mod tiles;
 mod window;
 
+pub use canonical::Canonical;
 pub use design::{Design, Precision, Term};
 pub use factor::{Factor, Variable};
 pub use regression::Regression;

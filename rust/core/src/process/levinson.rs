@@ -5,7 +5,7 @@
 use pulp::{Arch, Simd};
 
 use super::Lags;
-use crate::linalg::vector::{dot_with, reflect_with};
+use crate::linalg::vector::{dot_with, reflect_with, vectorized};
 use crate::linalg::{self, Matrix, View};
 use crate::{Error, Result, exec};
 
@@ -51,6 +51,36 @@ pub fn levinson_with<S: Simd>(simd: S, acov: &[f64]) -> Result<Predictor> {
         return Err(not_positive_definite(order));
     }
     Ok(Predictor { ar: Lags::new(1, ar), partials, noise_cov: Matrix::from_vec(1, 1, vec![variance]) })
+}
+
+/// The partial autocorrelations of several series side by side, from `acov[lag][series]`.
+///
+/// One short recursion only waits on its own divisions. Nothing is checked: a bad series gives values outside (-1, 1).
+pub fn partials_together<const SERIES: usize>(acov: &[[f64; SERIES]]) -> Vec<[f64; SERIES]> {
+    let (mut ar, mut variance, mut partials) =
+        (vec![[0.0; SERIES]; acov.len()], acov[0], vec![[1.0; SERIES]; acov.len()]);
+    vectorized(
+        #[inline(always)]
+        || {
+            for order in 1..acov.len() {
+                let mut partial = acov[order];
+                for lag in 1..order {
+                    (0..SERIES).for_each(|j| partial[j] -= ar[lag][j] * acov[order - lag][j]);
+                }
+                for j in 0..SERIES {
+                    partial[j] /= variance[j];
+                    variance[j] *= (1.0 - partial[j]) * (1.0 + partial[j]);
+                }
+                for lag in 1..=order / 2 {
+                    let (front, back) = (ar[lag], ar[order - lag]);
+                    (0..SERIES).for_each(|j| ar[lag][j] = front[j] - partial[j] * back[j]);
+                    (0..SERIES).for_each(|j| ar[order - lag][j] = back[j] - partial[j] * front[j]);
+                }
+                (ar[order], partials[order]) = (partial, partial);
+            }
+        },
+    );
+    partials
 }
 
 /// The predictor from `p + 1` autocovariance matrices of `k` series.

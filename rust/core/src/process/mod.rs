@@ -14,7 +14,7 @@ mod spectrum;
 
 pub use autocov::correlations;
 pub use lags::{Lags, raise_order};
-pub use levinson::{Predictor, block_levinson, levinson};
+pub use levinson::{Predictor, block_levinson, levinson, partials_together};
 pub use responses::{Response, Shock};
 
 use crate::linalg::{self, Complex, Matrix};

@@ -3,8 +3,8 @@
 
 use super::Form;
 use crate::criteria::concentrated_loglik;
-use crate::identification::Canonical;
 use crate::linalg::{self, Matrix, View};
+use crate::moments::Canonical;
 use crate::{Error, Result};
 
 pub struct Estimates {

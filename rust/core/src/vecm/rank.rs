@@ -2,8 +2,8 @@
 
 use super::{Form, Limit, Statistic};
 use crate::Result;
-use crate::identification::Canonical;
 use crate::linalg::Matrix;
+use crate::moments::Canonical;
 
 /// The level of the trace tests that choose a rank.
 const LEVEL: f64 = 0.05;

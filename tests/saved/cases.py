@@ -1,0 +1,57 @@
+"""One result of each kind. ``python tests/saved/cases.py`` saves those that the present format has no file for."""
+
+import json
+import warnings
+from pathlib import Path
+
+import lagwise as lw
+import numpy as np
+import pandas as pd
+from lagwise._results.storage import VERSION
+
+DEATHS = np.log(lw.datasets.lung_deaths())
+FRAME = DEATHS.to_frame().tz_localize("Europe/London")
+SEASON = pd.DataFrame({"season": np.cos(np.arange(72) * np.pi / 6)})
+CASES = {
+    "var": lambda: lw.fit_var(FRAME.drop(FRAME.index[30]), 2, trend="ct").refine(),
+    "varx": lambda: lw.fit_var(FRAME, 1, exog=SEASON, exog_lags=1),
+    "var_of_trials": lambda: lw.fit_var(lw.Trials(np.reshape(DEATHS.values, (3, 24, 2))), 1),
+    "arima": lambda: lw.fit_arima(lw.datasets.airline(), (0, 1, 1), (0, 1, 1, 12), boxcox=0),
+    "auto_arima": lambda: lw.auto_arima(DEATHS["male"], period=1, exog=SEASON),
+    "arima_garch": lambda: lw.fit_arima(lw.datasets.sunspots(), (2, 0, 0), garch=(1, 1)),
+    "varma": lambda: lw.fit_varma(DEATHS, (0, 1)),
+    "vecm": lambda: lw.fit_vecm(DEATHS, 2, 1),
+    "lasso": lambda: lw.fit_lasso_var(DEATHS, 3),
+    "garch": lambda: lw.fit_garch(lw.diff(lw.datasets.sunspots()), dist="t"),
+    "bvar": lambda: lw.fit_bvar(DEATHS, 2, draws=100, seed=0),
+    "var_posterior": lambda: lw.fit_var(DEATHS, 1).posterior(100, seed=0),
+    "arima_posterior": lambda: lw.fit_arima(DEATHS["male"], (1, 0, 0)).posterior(100, seed=0),
+    "varma_posterior": lambda: lw.fit_varma(DEATHS, (0, 1)).posterior(100, seed=0),
+    "many": lambda: lw.fit_many(DEATHS, lw.fit_arima, order=(1, 0, 0)),
+    "process": lambda: lw.Process([0.5], [0.2]),
+    "network": lambda: lw.granger_matrix(DEATHS, 2),
+    "backtest": lambda: lw.backtest(DEATHS, lw.fit_var, 2, windows=3, lags=1),
+}
+
+
+def figures(name, result):
+    """Give numbers that depend on everything that the file holds."""
+    if name in ("process", "network", "backtest", "many"):
+        table = result.forecast(2) if name == "many" else result.to_frame()
+        return table.select_dtypes(float).to_numpy().ravel().tolist()
+    str(result.summary())
+    if hasattr(result, "draws"):
+        return [*result.mean, *result.draws[-1, -1]]
+    ahead = result.forecast(2, **({"exog": SEASON[:2]} if name in ("varx", "auto_arima") else {}))
+    return [*result.params, *ahead.upper.ravel(), np.nansum(result.resid**2)]
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    folder = Path(__file__).with_name(f"format-{VERSION}")
+    folder.mkdir(exist_ok=True)
+    for name, make in CASES.items():
+        if not (folder / f"{name}.lagwise").exists():
+            result = make()
+            result.save(folder / f"{name}.lagwise")
+            (folder / f"{name}.json").write_text(json.dumps(figures(name, result)) + "\n")

@@ -1,0 +1,53 @@
+import json
+import pickle
+import zipfile
+from pathlib import Path
+
+import lagwise as lw
+import numpy as np
+import pytest
+from lagwise._results.storage import VERSION
+from numpy.testing import assert_allclose, assert_array_equal
+from saved.cases import CASES, figures
+
+FOLDER = Path(__file__).parent
+pytestmark = pytest.mark.filterwarnings("ignore::lagwise.ConvergenceWarning")
+
+
+@pytest.mark.parametrize(
+    "path", sorted(FOLDER.glob("format-*/*.lagwise")), ids=lambda path: f"{path.parent.name}/{path.stem}"
+)
+def test_a_released_file_gives_what_it_gave_when_it_was_saved(path):
+    assert_allclose(
+        figures(path.stem, lw.load(path)), json.loads(path.with_suffix(".json").read_text()), rtol=1e-7
+    )
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_saving_and_pickling_lose_nothing(name, tmp_path):
+    assert (FOLDER / f"format-{VERSION}" / f"{name}.lagwise").exists()
+    result = CASES[name]()
+    result.save(tmp_path / "fit")
+    for copy in (lw.load(tmp_path / "fit"), pickle.loads(pickle.dumps(result))):
+        assert_array_equal(figures(name, copy), figures(name, result))
+
+
+def test_a_failed_save_leaves_the_old_file(tmp_path, monkeypatch):
+    CASES["var"]().save(tmp_path / "fit")
+    monkeypatch.setattr("os.fsync", lambda _: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        CASES["arima"]().save(tmp_path / "fit")
+    assert [path.name for path in tmp_path.iterdir()] == ["fit"]
+    assert isinstance(lw.load(tmp_path / "fit"), lw.VARFit)
+
+
+def test_a_flipped_bit_and_a_newer_format_are_refused(tmp_path):
+    data = np.fromfile(FOLDER / "format-1" / "var.lagwise", np.uint8)
+    data[-500] ^= 1
+    data.tofile(tmp_path / "damaged")
+    with pytest.raises(ValueError, match="damaged"):
+        lw.load(tmp_path / "damaged")
+    with zipfile.ZipFile(tmp_path / "newer", "w") as archive:
+        archive.writestr("manifest.json", json.dumps({"version": VERSION + 1}))
+    with pytest.raises(ValueError, match="upgrade"):
+        lw.load(tmp_path / "newer")
