@@ -259,7 +259,11 @@ class GARCHFit(Fit):
 
     @property
     def _title(self) -> str:
-        return f"{'Student-t ' if self.spec.student else ''}GARCH{self.order}"
+        return f"{'Student-t ' if self.spec.student else ''}GARCH({self.spec.alphas},{self.spec.betas})"
+
+    @property
+    def _held_label(self) -> str:
+        return "on a bound"
 
     def _summary_facts(self) -> list[tuple[str, str]]:
         facts = [*super()._summary_facts(), ("Persistence", f"{self.persistence:.4f}")]

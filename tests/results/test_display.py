@@ -54,3 +54,54 @@ def test_plots_draw_labels_as_they_are_and_take_the_callers_axes(name):
 def test_the_ccf_plot_says_which_side_leads():
     deaths = lw.datasets.lung_deaths()
     assert "positive: female leads" in lw.plot_ccf(deaths["male"], deaths["female"]).get_xlabel()
+
+
+def test_latex_sets_numbers_as_mathematics():
+    summary = lw.fit_arima(lw.datasets.airline(), (0, 1, 1), (0, 1, 1, 12), boxcox=0).summary()
+    assert r"ma1 & $-0.4018$ & $0.08964$ & $-4.48$ & $7.4 \times 10^{-6}$" in summary.to_latex()
+    assert "AIC: $-483.39$" in summary.to_latex()
+
+
+def test_a_compact_summary_has_a_column_for_each_equation():
+    table = FIT.summary().compact().tables[0]
+    assert table.header == ("", *AWKWARD)
+    cells = np.array([[float(cell.strip("()")) for cell in row[1:]] for row in table.rows])
+    np.testing.assert_allclose(cells[::2].T.ravel(), FIT.params, rtol=1e-3)
+    np.testing.assert_allclose(cells[1::2].T.ravel(), FIT.stderr, rtol=1e-3)
+
+
+def test_a_garch_estimate_on_a_bound_is_not_called_fixed():
+    growth = 100 * lw.diff(np.log(lw.datasets.us_macro()["gdp"]))
+    assert re.search(r"beta1 +0 +on a bound", str(lw.fit_garch(growth, (2, 2), dist="t").summary()))
+
+
+def test_an_arima_summary_passes_on_its_garch_notes():
+    fit = lw.fit_arima(lw.datasets.us_macro()["inflation"][1:], (1, 0, 1), garch=(1, 1))
+    assert fit.garch.persistence > 1
+    assert "GARCH: The persistence is 1 or more" in str(fit.summary())
+
+
+def test_a_forecast_summary_has_each_series_and_date():
+    ahead = lw.fit_var(lw.datasets.lung_deaths(), 2).forecast(3)
+    table = ahead.summary().tables[1]
+    label, *cells = table.rows[2]
+    assert (table.caption, label) == ("female", "1980-03-01")
+    expected = [values[2, 1] for values in (ahead.mean, ahead.stderr, ahead.lower, ahead.upper)]
+    np.testing.assert_allclose(list(map(float, cells)), expected, rtol=1e-3)
+
+
+def test_a_forecast_summary_keeps_a_narrow_interval_at_a_high_level():
+    ahead = lw.Process(const=50_000, noise_cov=0.01).forecast([50_000, 50_000.1], 1)
+    assert ahead.summary().tables[0].rows == [("1", "50000.000", "0.1000", "49999.804", "50000.196")]
+
+
+def test_a_forecast_plot_draws_the_chosen_series():
+    ahead = FIT.forecast(4)
+    panel = ahead.plot(series=AWKWARD[2])
+    assert panel.get_title("left") == AWKWARD[2]
+    np.testing.assert_array_equal(panel.lines[-1].get_ydata()[1:], ahead.mean[:, 2])
+
+
+def test_a_network_summary_names_the_cause_first():
+    y = lw.Process(ar=[[[0, 0], [0.8, 0]]]).simulate(500, seed=0)
+    assert [row[0] for row in lw.granger_matrix(y, 1, alpha=1e-4).summary().tables[0].rows] == ["y0 to y1"]

@@ -7,7 +7,8 @@ import numpy as np
 
 from lagwise import _checks
 from lagwise._input import Data
-from lagwise._types import Label
+from lagwise._input.data import positions
+from lagwise._types import Label, Names
 
 #: A figure has at most this many panels.
 MAX_PANELS = 144
@@ -17,6 +18,11 @@ INK, ACCENT, MUTED = "#1f4e79", "#d1603d", "#8a8a8a"
 def text(label: Label) -> str:
     """Make a user's label print as it is, and not as mathematics."""
     return str(label).replace("$", r"\$")
+
+
+def chosen(names: Names, wanted: Any) -> list[int]:
+    """Give the positions of a name, a position or a list of them; by default, of all."""
+    return list(range(len(names))) if wanted is None else positions(names, wanted)
 
 
 def grid(ax: Any, rows: int, columns: int, size: tuple[float, float] = (7.5, 3.0), **sharing: Any) -> Any:

@@ -4,17 +4,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from lagwise._input.data import positions
-from lagwise._plots.canvas import ACCENT, INK, MUTED, grid, returned, text, whole_ticks
-from lagwise._types import Axes, Complexes, Names
+from lagwise._plots.canvas import ACCENT, INK, MUTED, chosen, grid, returned, text, whole_ticks
+from lagwise._types import Axes, Complexes
 
 if TYPE_CHECKING:
     from lagwise._results.responses import Responses
-
-
-def chosen(names: Names, wanted: Any) -> list[int]:
-    """Give the positions of a name, a position or a list of them; by default, of all."""
-    return list(range(len(names))) if wanted is None else positions(names, wanted)
 
 
 def plot_responses(result: "Responses", ax: Any, responses: Any, shocks: Any) -> Any:
@@ -49,16 +43,27 @@ def plot_responses(result: "Responses", ax: Any, responses: Any, shocks: Any) ->
     for top, bottom, j in zip(axes[0], axes[-1], columns, strict=True):
         top.set_title(f"shock to {text(names[j])}", fontsize="medium")
         bottom.set_xlabel("horizon")
+    if ax is None:
+        axes[0, 0].figure.suptitle(_heading(result), wrap=True)
     return returned(axes)
+
+
+def _heading(result: "Responses") -> str:
+    shocks = "Cholesky" if result.kind in ("shares", "cholesky") else result.kind
+    what = "Variance shares of" if result.kind == "shares" else "Responses to"
+    bands = "" if result.level is None else f", with {100 * result.level:g}% bands"
+    return f"{what} {shocks} shocks{bands}"
 
 
 def plot_roots(ar: Complexes, ma: Complexes, ax: Axes | None) -> Axes:
     """Draw inverse roots, which lie inside the circle for a stationary and invertible model."""
-    panel: Axes = grid(ax, 1, 1, (4.4, 4.0)).item()
+    panel: Axes = grid(ax, 1, 1, (5.2, 4.0)).item()
     angles = np.linspace(0, 2 * np.pi, 200)
     panel.plot(np.cos(angles), np.sin(angles), color=MUTED, linewidth=0.8)
-    panel.plot(ar.real, ar.imag, "x", color=INK, label="AR")
-    panel.plot(ma.real, ma.imag, "o", color=ACCENT, fillstyle="none", label="MA")
+    for label, roots, marker, color in (("AR", ar, "x", INK), ("MA", ma, "o", ACCENT)):
+        if len(roots):
+            panel.plot(roots.real, roots.imag, marker, color=color, fillstyle="none", label=label)
     panel.set(aspect="equal", xlabel="real", ylabel="imaginary", title="Inverse roots")
-    panel.legend(frameon=False, loc="upper right")
+    if len(ar) or len(ma):  # outside the axes, where its markers cannot pass for roots
+        panel.legend(frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
     return panel

@@ -6,7 +6,18 @@ import numpy as np
 
 from lagwise import _checks
 from lagwise._input import Data
-from lagwise._plots.canvas import ACCENT, INK, grid, label_time, panels, returned, text, times, whole_ticks
+from lagwise._plots.canvas import (
+    ACCENT,
+    INK,
+    chosen,
+    grid,
+    label_time,
+    panels,
+    returned,
+    text,
+    times,
+    whole_ticks,
+)
 from lagwise._types import Array, Axes
 
 if TYPE_CHECKING:
@@ -14,7 +25,7 @@ if TYPE_CHECKING:
     from lagwise.many import Backtest
 
 
-def plot_forecast(forecast: "Forecast", ax: Any, history: int | None) -> Any:
+def plot_forecast(forecast: "Forecast", ax: Any, history: int | None, series: Any) -> Any:
     """Draw the recent past, the forecast, and nested intervals."""
     data, steps = forecast.data, len(forecast.mean)
     shown = max(4 * steps, 60) if history is None else _checks.count("history", history)
@@ -26,8 +37,9 @@ def plot_forecast(forecast: "Forecast", ax: Any, history: int | None) -> Any:
 
     levels = [level for level in (0.5, 0.8) if level < forecast.level] + [forecast.level]
     fans = [[from_last_row(bound) for bound in forecast.interval(level)] for level in levels]
-    axes, mean = panels(ax, data.k), from_last_row(forecast.mean)
-    for j, panel in enumerate(axes):
+    columns = chosen(data.names, series)
+    axes, mean = panels(ax, len(columns)), from_last_row(forecast.mean)
+    for j, panel in zip(columns, axes, strict=True):
         for lower, upper in fans:
             panel.fill_between(ahead, lower[:, j], upper[:, j], color=ACCENT, alpha=0.16, linewidth=0)
         panel.plot(past, data.values[start:, j], color=INK, linewidth=1.2)
@@ -42,11 +54,12 @@ def plot_forecast(forecast: "Forecast", ax: Any, history: int | None) -> Any:
 def plot_fit(data: Data, rows: Any, fitted: Array, ax: Any) -> Any:
     """Draw each series, and its one-step predictions at these rows."""
     axes, when = panels(ax, data.k), times(data, 0, data.n)
+    width = 1.0 if data.n <= 500 else 0.3
     for panel, name, series, predictions in zip(
         axes, data.names, data.values.T, fitted.reshape(-1, data.k).T, strict=True
     ):
-        panel.plot(when, series, color=INK, linewidth=1.2)
-        panel.plot(when[rows], predictions, color=ACCENT, linewidth=1)
+        panel.plot(when, series, color=INK, linewidth=1.2 * width)
+        panel.plot(when[rows], predictions, color=ACCENT, linewidth=width)
         panel.set_title(text(name), loc="left")
         label_time(panel, data)
     axes[0].set_title("one-step predictions", loc="right", fontsize="small", color=ACCENT)
@@ -92,7 +105,11 @@ def plot_criteria(criteria: dict[str, Array], ax: Axes | None) -> Axes:
     for name, values in criteria.items():
         (line,) = panel.plot(values - values.min(), marker=".", label=f"{name} (best: {values.argmin()})")
         panel.plot(values.argmin(), 0, "o", color=line.get_color(), markersize=9, fillstyle="none")
-    panel.set(xlabel="lags", ylabel="distance from the best")
-    panel.legend(frameon=False)
+    # Order 0 is often hundreds of points behind, which on a linear scale would flatten the contest.
+    panel.set_yscale("symlog", linthresh=10)
+    panel.yaxis.set_major_formatter("{x:g}")
+    panel.set(xlabel="lags", ylabel="distance from the best", ylim=(-1, None))
+    panel.set_title("VAR order selection", loc="left")
+    panel.legend(frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
     whole_ticks(panel)
     return panel

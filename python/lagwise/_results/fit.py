@@ -99,6 +99,11 @@ class Fit(Savable):
         return np.array([math.inf])
 
     @property
+    def _held_label(self) -> str:
+        """What a summary prints in place of a standard error of 0."""
+        return "fixed"
+
+    @property
     def _checked_errors(self) -> Array:
         """The errors that `diagnose` tests. A model whose errors differ in variance standardises them."""
         return self._errors
@@ -251,7 +256,7 @@ class Fit(Savable):
             (
                 label,
                 figure(value),
-                "fixed" if stderr == 0 else figure(stderr),
+                self._held_label if stderr == 0 else figure(stderr),
                 "" if math.isnan(t) else f"{t:.2f}",
                 probability(p),
             )

@@ -10,6 +10,7 @@ from lagwise._core import runtime
 from lagwise._input import Data
 from lagwise._input.dates import Dates
 from lagwise._record import Record, cached, record
+from lagwise._results.summary import Summary, Table, figure
 from lagwise._results.tables import long_frame
 from lagwise._types import Array, Axes, Frame, Names
 
@@ -99,12 +100,33 @@ class Forecast(Record):
         values = {"mean": self.mean, "stderr": self.stderr, "lower": self.lower, "upper": self.upper}
         return long_frame(axes, values, self.data.library)
 
-    def plot(self, ax: Any = None, *, history: int | None = None) -> Axes | Any:
-        """Draw a fan chart after the last `history` rows, on one axes for each series."""
+    def summary(self) -> Summary:
+        """Give the forecasts and their intervals as a report, with a table for each series."""
+        dates, steps = self._dates, len(self.mean)
+        when = map(str, range(1, steps + 1)) if dates is None else map(dates.style.text, dates.stamps)
+        labels, header = list(when), ("step" if dates is None else "", "mean", "std. error", "lower", "upper")
+        values = np.stack([self.mean, self.stderr, self.lower, self.upper], axis=-1).reshape(steps, -1, 4)
+        tables = [
+            Table(
+                str(name), header, [(label, *_cells(*row)) for label, row in zip(labels, rows, strict=True)]
+            )
+            for name, rows in zip(self.names, values.swapaxes(0, 1).tolist(), strict=True)
+        ]
+        return Summary("Forecast", [("Steps", str(steps)), ("Intervals", f"{100 * self.level:g}%")], tables)
+
+    def plot(self, ax: Any = None, *, history: int | None = None, series: Any = None) -> Axes | Any:
+        """Draw a fan chart after the last `history` rows, on one axes for each series, or each of those chosen."""
         from lagwise._plots.series import plot_forecast
 
-        return plot_forecast(self, ax, history)
+        return plot_forecast(self, ax, history, series)
 
     def __repr__(self) -> str:
         series = repr(self.names[0]) if self.data.k == 1 else f"{self.data.k} series"
         return f"Forecast({len(self.mean)} steps of {series}, {100 * self.level:g}% intervals)"
+
+
+def _cells(mean: float, stderr: float, lower: float, upper: float) -> tuple[str, ...]:
+    """Write one forecast, with enough digits to tell its bounds apart however high its level."""
+    ratio = abs(mean) / stderr if stderr > 0 else 0
+    digits = min(int(math.log10(ratio)) + 3, 15) if 100 <= ratio < math.inf else 4
+    return figure(mean, digits), figure(stderr), figure(lower, digits), figure(upper, digits)

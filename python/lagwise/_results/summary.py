@@ -2,7 +2,10 @@
 
 import html
 import math
+import re
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from lagwise._record import Record, record
@@ -23,6 +26,10 @@ _LATEX = str.maketrans(
     }
 )
 _TEXT_WIDTH = 88
+#: A number as `figure` and `probability` write it, perhaps in brackets.
+_NUMBER = re.compile(r"(?P<digits>[(<]?-?\d+\.?\d*)(?:e(?P<power>[-+]\d+))?(?P<close>\)?)")
+#: How the caption of a vector model's coefficient table starts.
+_EQUATION = "Equation for "
 
 
 class Table(NamedTuple):
@@ -81,6 +88,18 @@ class Summary(Record):
         blocks += [textwrap.fill(note, _TEXT_WIDTH, break_on_hyphens=False) for note in self.notes]
         return "\n\n".join(blocks)
 
+    def compact(self) -> "Summary":
+        """Set a vector model's equations side by side, with standard errors in brackets, as papers do.
+
+        Examples
+        --------
+        >>> lw.fit_var(lw.datasets.lung_deaths(), 1).summary().compact().tables[0].header
+        ('', 'male', 'female')
+        """
+        equations = [table for table in self.tables if table.caption.startswith(_EQUATION)]
+        others = [table for table in self.tables if not table.caption.startswith(_EQUATION)]
+        return replace(self, tables=[_side_by_side(equations), *others]) if equations else self
+
     def to_html(self) -> str:
         """Give the report as an HTML fragment."""
         facts = " &emsp; ".join(
@@ -95,9 +114,25 @@ class Summary(Record):
 
     def to_latex(self) -> str:
         """Give the report as LaTeX that needs no package."""
-        facts = "; ".join(f"{label}: {value}" for label, value in self.facts)
-        parts = [rf"\textbf{{{_latex(self.title)}}}", _latex(facts), *map(_latex_table, self.tables)]
+        facts = "; ".join(f"{_latex(label)}: {_latex_value(value)}" for label, value in self.facts)
+        parts = [rf"\textbf{{{_latex(self.title)}}}", facts, *map(_latex_table, self.tables)]
         return "\n\n".join([*parts, *map(_latex, self.notes)]) + "\n"
+
+
+def _side_by_side(equations: Sequence[Table]) -> Table:
+    """Merge tables whose rows start with a term, its estimate and its standard error."""
+    terms: dict[tuple[str, int], dict[int, Sequence[str]]] = {}
+    for column, table in enumerate(equations):
+        seen: Counter[str] = Counter()  # a regressor may share its label with another term
+        for label, estimate, stderr, *_ in table.rows:
+            seen[label] += 1
+            terms.setdefault((label, seen[label]), {})[column] = (estimate, stderr and f"({stderr})")
+    rows: list[Sequence[str]] = []
+    for (label, _), cells in terms.items():
+        pairs = (cells.get(column, ("", "")) for column in range(len(equations)))
+        rows += filter(any, zip((label, ""), *pairs, strict=True))
+    header = ("", *(table.caption.removeprefix(_EQUATION) for table in equations))
+    return Table("Estimates (standard errors)", header, rows)
 
 
 def _text_table(table: Table) -> str:
@@ -125,12 +160,18 @@ def _latex(text: str) -> str:
     return text.translate(_LATEX)
 
 
+def _latex_value(text: str) -> str:
+    """Set a number as mathematics, for its minus sign and its power of ten, and anything else as text."""
+    number = _NUMBER.fullmatch(text)
+    if number is None:
+        return _latex(text)
+    power = rf" \times 10^{{{int(number['power'])}}}" if number["power"] else ""
+    return f"${number['digits']}{power}{number['close']}$"
+
+
 def _latex_table(table: Table) -> str:
     def row(cells: Sequence[str]) -> str:
-        numbers = (
-            _latex(cell).replace("-", "$-$") if cell[-1:].isdigit() else _latex(cell) for cell in cells[1:]
-        )
-        return " & ".join([_latex(cells[0]), *numbers]) + r" \\"
+        return " & ".join([_latex(cells[0]), *map(_latex_value, cells[1:])]) + r" \\"
 
     width = len(table.header)
     caption = [rf"\multicolumn{{{width}}}{{l}}{{{_latex(table.caption)}}} \\"] if table.caption else []

@@ -284,6 +284,8 @@ class ARIMAFit(Fit):
             *super()._summary_notes(),
             *describe.root_notes(*core.root_flags(self._model, self.nobs)),
         ]
+        if self.garch is not None:
+            notes += [f"GARCH: {note}" for note in self.garch._summary_notes()]
         if self.sigma2 == 0:
             notes.append("The model reproduces the series exactly, so its forecasts have no spread.")
         return notes if self._covariance_root is not None else [*notes, _NO_CURVATURE]

@@ -68,5 +68,5 @@ class ARIMASearch(Record):
 
     def __repr__(self) -> str:
         rows = [(one.title, f"{one.criterion:.2f}", one.status) for one in self._ranked[:5]]
-        table = Table("", ("", self.criterion, ""), rows)
+        table = Table(f"The best {len(rows)}", ("model", self.criterion, "status"), rows)
         return repr(Summary("Order search", [("Candidates", str(len(self)))], [table]))

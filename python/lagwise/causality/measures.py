@@ -175,4 +175,4 @@ def plot_spectra(
     shape = (len(freqs), len(process.names), len(process.names))
     values = _by_frequency(measure, process, freqs, fs).reshape(shape)
     power = process.spectrum(freqs / fs).reshape(shape).diagonal(axis1=1, axis2=2).real
-    return plot_grid(freqs, values, power, process.names, title, series, ax)
+    return plot_grid(freqs, fs, values, power, process.names, title, series, ax)

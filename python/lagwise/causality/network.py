@@ -6,6 +6,7 @@ from lagwise import _checks
 from lagwise._core import causality as core
 from lagwise._record import cached, record
 from lagwise._results.fit import Savable
+from lagwise._results.summary import Summary, Table, figure, probability
 from lagwise._results.tables import make_frame, take
 from lagwise._types import Array, Axes, DataLike, Flags, Frame, Names
 from lagwise.causality.single import choose_lags
@@ -86,6 +87,32 @@ class GrangerMatrix(Savable):
         columns = ("statistic", "pvalue", "adjusted_pvalue", "magnitude", "significant")
         return make_frame(
             labels | {name: getattr(self, name)[effect, cause] for name in columns}, self.library
+        )
+
+    def summary(self) -> Summary:
+        """Give the significant links as a report, the strongest first."""
+        links = sorted(
+            zip(*np.nonzero(self.significant), strict=True), key=lambda link: -self.magnitude[link]
+        )
+        rows = [
+            (
+                f"{self.names[cause]} to {self.names[effect]}",
+                figure(self.magnitude[effect, cause]),
+                figure(self.statistic[effect, cause]),
+                probability(self.pvalue[effect, cause]),
+                probability(self.adjusted_pvalue[effect, cause]),
+            )
+            for effect, cause in links
+        ]
+        facts = [
+            ("Observations", str(self.nobs)),
+            ("Lags", str(self.lags)),
+            ("Correction", self.correction or "none"),
+            (f"Significant at {self.alpha:g}", f"{len(rows)} of {self._links.sum()} links"),
+        ]
+        tables = [Table("", ("link", "magnitude", "F", "p", "adjusted p"), rows)] if rows else []
+        return Summary(
+            f"{'Conditional' if self.conditional else 'Pairwise'} Granger causality", facts, tables
         )
 
     def plot(self, ax: Axes | None = None) -> Axes:

@@ -149,7 +149,8 @@ class Identification(Correlograms):
     @property
     def _model(self) -> str:
         seasonal = self.suggested_seasonal_order
-        return f"ARIMA{self.suggested_order}" + (f"{seasonal[:3]}[{self.period}]" if seasonal else "")
+        orders = f"{self.suggested_order}" + (f"{seasonal[:3]}[{self.period}]" if seasonal else "")
+        return "ARIMA" + orders.replace(" ", "")
 
     def plot(self, ax: Any = None) -> Any:
         """Draw the series and its three correlograms, and beside them those of the differenced series."""

@@ -138,15 +138,16 @@ class LassoVARFit(Autoregression, Responding, Fit):
     def _summary_tables(self) -> list[Table]:
         terms, slopes = self.sample.terms[1:], self.coefficients[:, 1:]
         strengths = np.abs(slopes) * np.tile(np.nanstd(self.data.values, axis=0), self.lags)
-        rows = []
+        rows, listed = [], []
         for i, name in enumerate(self.names):
             strongest = [j for j in np.argsort(-strengths[i])[:LISTED] if slopes[i, j]]
-            listed = ", ".join(f"{terms[j]} {slopes[i, j]:.3g}" for j in strongest)
+            listed += [(f"{name}:{terms[j]}", figure(slopes[i, j])) for j in strongest]
             noise = figure(np.sqrt(self.error_cov[i, i]))
-            rows.append(
-                (str(name), figure(self.coefficients[i, 0]), noise, str(np.count_nonzero(slopes[i])), listed)
-            )
-        return [Table("", ("equation", "const", "noise", "terms", "strongest terms"), rows)]
+            rows.append((str(name), figure(self.coefficients[i, 0]), noise, str(np.count_nonzero(slopes[i]))))
+        tables = [Table("", ("equation", "const", "noise std. dev.", "terms"), rows)]
+        if listed:
+            tables.append(Table("Each equation's strongest terms", ("", "estimate"), listed))
+        return tables
 
 
 def fit_lasso_var(
