@@ -128,3 +128,10 @@ def test_diff_keeps_the_container_and_reads_the_period():
 def test_bad_data_is_explained(call, message):
     with pytest.raises(lw.DataError, match=message):
         call()
+
+
+def test_trials_may_have_empty_rows_at_their_ends():
+    trials = np.random.default_rng(0).standard_normal((3, 40, 2))
+    padded = np.pad(trials, [(0, 0), (1, 2), (0, 0)], constant_values=np.nan)
+    for correlogram in (lw.acf, lw.pacf, lw.ccm):
+        assert_allclose(correlogram(lw.Trials(padded), 3), correlogram(lw.Trials(trials), 3))

@@ -1,8 +1,11 @@
+from datetime import timedelta, timezone
+
 import lagwise as lw
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from dateutil import tz
 from numpy.testing import assert_allclose
 from oracles import var_sample
 
@@ -64,3 +67,67 @@ def test_a_bad_stamp_is_located(stamp, message):
     dates = [pd.Timestamp(stamp), *pd.date_range("2000-02", periods=119, freq="MS")]
     with pytest.raises(lw.DataError, match=message):
         lw.acf(pd.DataFrame(Y, pd.DatetimeIndex(dates)))
+
+
+@pytest.mark.parametrize(
+    "zone", [tz.tzutc(), tz.tzoffset(None, -3600), timezone(timedelta(hours=5.5), "IST")]
+)
+def test_fixed_offsets_of_any_make(zone):
+    dates = pd.date_range("2021", periods=123, freq="MS", tz=zone)
+    assert lw.fit_var(pd.DataFrame(Y, dates[:120]), 1).forecast(3).index.tolist() == dates[120:].tolist()
+
+
+@pytest.mark.parametrize("n", [8, 9, 10, 11])
+def test_two_weeks_of_trading_days_have_no_gap(n):
+    dates = pd.bdate_range("2024-01-01", periods=n + 6)
+    fit = lw.fit_var(pd.Series(Y[:n, 0], dates[:n]), 1)
+    assert (fit.nobs, fit.forecast(6).index.tolist()) == (n - 1, dates[n:].tolist())
+
+
+@pytest.mark.parametrize(("freq", "absent"), [("SMS", 0), ("SME", 0), ("MS", 40), ("QE", 40), ("W", 40)])
+def test_sparse_and_twice_monthly_dates_go_on(freq, absent):
+    dates = pd.date_range("2000", periods=125 + absent, freq=freq).delete(list(range(1, 2 * absent, 2)))
+    assert lw.fit_var(pd.DataFrame(Y, dates[:120]), 1).forecast(5).index.tolist() == dates[120:].tolist()
+
+
+@pytest.mark.parametrize(
+    ("dates", "zone"),
+    [
+        (pd.date_range("2000", periods=120, freq="WOM-3FRI"), None),
+        (pd.date_range("2000", periods=120, freq="h"), "Asia/Tokyo"),
+        (pd.bdate_range("2000", periods=121).delete(111), None),
+    ],
+    ids=["wandering day", "one side has a zone", "holiday ahead"],
+)
+def test_regressors_and_new_rows_find_their_dates(dates, zone):
+    x = np.cos(np.arange(120.0))
+    frame, dated = pd.DataFrame(Y, dates.tz_localize(zone)), pd.Series(x, dates)
+    fit = lw.fit_var(frame[:100], 1, exog=dated).append(
+        frame[100:110].tz_localize(None), exog=dated, refit=True
+    )
+    expected = lw.fit_var(Y[:110], 1, exog=x[:110])
+    assert_allclose(fit.forecast(4, exog=dated).mean, expected.forecast(4, exog=x[110:114]).mean)
+    with pytest.raises(lw.DataError, match="no row for"):
+        fit.forecast(4, exog=dated[:4])
+
+
+@pytest.mark.parametrize(("freq", "finer"), [("MS", "D"), ("D", "h")])
+@pytest.mark.parametrize("skipped", [1, 40])
+def test_new_rows_on_a_finer_grid_are_refused(freq, finer, skipped):
+    dates = pd.date_range("2000", periods=120, freq=freq)
+    fit = lw.fit_var(pl.DataFrame({"day": dates.date.tolist(), "y": Y[:, 0]}), 1)
+    with pytest.raises(lw.DataError, match="spacing"):
+        fit.append(pd.Series(Y[:3, 0], pd.date_range(dates[-1], periods=skipped + 3, freq=finer)[skipped:]))
+
+
+def test_a_date_level_is_the_time_axis():
+    dates = pd.date_range("2000", periods=120)
+    one = pd.DataFrame(Y, pd.MultiIndex.from_product([["a"], dates]))
+    assert_allclose(lw.acf(one.sample(frac=1, random_state=0)), lw.acf(Y))
+    with pytest.raises(lw.DataError, match="fit_many"):
+        lw.acf(pd.DataFrame(Y, pd.MultiIndex.from_product([["a", "b"], dates[:60]])))
+
+
+def test_differences_keep_days_that_wander_in_the_month():
+    y = pd.Series(Y[:, 0], pd.date_range("2000", periods=120, freq="WOM-3FRI"))
+    pd.testing.assert_series_equal(lw.diff(y[::-1]), y.diff()[1:], check_freq=False)

@@ -50,25 +50,34 @@ class TimeAxis(NamedTuple):
             return self.style.from_clock(self.known + rows * self.step * DAY)
         return self.style.from_clock(self._months_on(rows * self.step))
 
-    def rows_of(self, stamps: Stamps) -> Positions:
-        """Give the row numbers of stamps that lie on this grid."""
+    def rows_of(self, stamps: Stamps, first: int) -> Positions:
+        """Give the row numbers of stamps, each of which must have a row of this grid to itself, from `first` on."""
         if self.rule == "ticks":
             units = (stamps.astype(self.known.dtype) - self.known).view(np.int64)
         else:
-            unit = "M8[D]" if self.rule == "days" else "M8[M]"
+            unit = "M8[M]" if self.is_monthly else "M8[D]"
             units = (self.style.to_clock(stamps).astype(unit) - self.known.astype(unit)).view(np.int64)
-        rows, off_grid = np.divmod(units, self.step)
-        if off_grid.any():
-            date = self.style.text(stamps[off_grid != 0][0])
+        rows: Positions = units // self.step - self.skipped
+        off_grid = self.at(rows) != stamps if self.rule == "ticks" else units % self.step != 0
+        repeated = np.ones(len(rows), bool)
+        repeated[np.unique(rows, return_index=True)[1]] = False
+        refused = stamps[off_grid | repeated | (rows < first)]
+        if len(refused):
+            date = self.style.text(refused[0])
             raise DataError(f"the date {date} does not keep to the spacing of the earlier dates; correct it")
-        return rows - self.skipped
+        return rows
+
+    @property
+    def is_monthly(self) -> bool:
+        """Whether the step is in months. The data's own dates may then be on other days than `at` gives."""
+        return self.rule not in ("ticks", "days", "rows")
 
     @property
     def period(self) -> int:
         """The usual length of a season, in rows; 1 where there is none."""
         if self.rule == "rows":
             return 1
-        if self.rule not in ("ticks", "days"):
+        if self.is_monthly:
             return 12 // self.step if 12 % self.step == 0 else 1
         unit = "D" if self.rule == "days" else np.datetime_data(self.known.dtype)[0]
         seconds = float(np.timedelta64(self.step, unit) / np.timedelta64(1, "s"))  # type: ignore[call-overload]
@@ -89,18 +98,35 @@ class TimeAxis(NamedTuple):
         return stamps
 
     def _after_known(self, count: int) -> Stamps:
-        """Continue the recent weekly pattern (trading days or hours), or else the median step."""
-        steps = np.arange(max(count, 0))
+        """Continue the recent pattern of the month, week or day (trading days or hours), or else the median step."""
+        if count <= 0:
+            return self.known[:0]
+        steps = np.arange(1, count + 1)
         clock = self.style.to_clock(self.known)
         clock = clock[clock > clock[-1] - 70 * DAY] if clock[-1] - clock[-10:][0] < 70 * DAY else clock
-        for cycle in (7 * DAY, DAY):
-            slots = np.unique((clock - clock[-1]) % cycle)
-            if 1.5 * len(slots) <= len(clock):
-                turns, slot = np.divmod(steps + 1, len(slots))
-                return self.style.from_clock(clock[-1] + turns * cycle + slots[slot])
         step = np.sort(np.diff(clock))[(len(clock) - 1) // 2] if len(clock) > 1 else DAY
-        stamps: Stamps = self.known[-1] + (steps + 1) * step
+        if step > 7 * DAY and ((clock - clock[-1]) % (7 * DAY)).any():
+            ahead = _same_days_of_month(clock, count)
+            if ahead is not None:
+                return self.style.from_clock(ahead)
+        else:
+            for cycle in (7 * DAY, DAY):
+                slots = np.unique((clock - clock[-1]) % cycle)
+                if 1.5 * len(slots) <= len(clock):
+                    turns, slot = np.divmod(steps, len(slots))
+                    return self.style.from_clock(clock[-1] + turns * cycle + slots[slot])
+        stamps: Stamps = self.known[-1] + steps * step
         return stamps
+
+
+def _same_days_of_month(clock: Stamps, count: int) -> Stamps | None:
+    """Continue stamps that keep to one or two days of the month. A month's end is day -1 of the next."""
+    months = (clock + DAY).astype("M8[M]")
+    slots, stride = np.unique(clock - months), np.gcd.reduce(np.diff(months).view(np.int64))
+    if len(slots) > 2 or len(clock) < 4:
+        return None
+    stamps: Stamps = np.add.outer(months[-1] + stride * np.arange(count + 1), slots).ravel()
+    return stamps.compress(stamps > clock[-1])[:count]
 
 
 def find_axis(stamps: Stamps, style: DateStyle) -> tuple[TimeAxis, Positions | None]:
@@ -122,6 +148,8 @@ Grid = tuple[str, Positions, Stamps]
 
 def _calendar_grids(clock: Stamps, style: DateStyle, fixed: Grid) -> list[Grid]:
     """List the grids to try for stamps a day or more apart, the most specific first."""
+    if _is_trading_fortnight(clock):
+        return []
     grids = [fixed]
     if style.zone is not None and not ((clock - clock[0]) % DAY).any():
         grids.insert(0, ("days", (clock - clock[0]) // DAY, clock))
@@ -135,6 +163,14 @@ def _calendar_grids(clock: Stamps, style: DateStyle, fixed: Grid) -> list[Grid]:
         return [("month day", months.view(np.int64), clock), *grids]
     rule = "last weekday" if days_left.max() <= 5 else "first weekday" if day.max() <= 4 else "month day"
     return [*grids, (rule, months.view(np.int64), clock)]
+
+
+def _is_trading_fortnight(clock: Stamps) -> bool:
+    """Tell weekdays on both sides of one weekend, which are few enough to fill a daily grid."""
+    if len(clock) < 4 or len(clock) > 10 or clock[-1] - clock[0] >= 14 * DAY:
+        return False
+    days = clock.astype("M8[D]")
+    return bool(np.is_busday(days).all() and np.busday_count(days[0], days[-1]) * DAY < days[-1] - days[0])
 
 
 def _fill(units: Positions) -> tuple[int, Positions | None]:

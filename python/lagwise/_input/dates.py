@@ -1,5 +1,6 @@
 """Dates as NumPy stamps, with what it takes to hand them back in the caller's form."""
 
+from datetime import timezone
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -63,6 +64,14 @@ class DateStyle(NamedTuple):
         return clock.astype(stamps.dtype)
 
 
+def _zone_name(zone: Any) -> str:
+    """Name a zone from zoneinfo, pytz or dateutil so that pandas can find it again."""
+    fixed_offset = zone.utcoffset(None)
+    if fixed_offset is not None:
+        return str(timezone(fixed_offset))
+    return str(zone).removeprefix("tzfile('").removesuffix("')").rpartition("zoneinfo/")[2]
+
+
 class Dates(NamedTuple):
     """One stamp for each row of an input."""
 
@@ -74,6 +83,10 @@ class Dates(NamedTuple):
         """Read an index or a column, if it holds dates."""
         import pandas as pd
 
+        if isinstance(values, pd.MultiIndex):
+            levels = (cls.from_pandas(values.get_level_values(i)) for i in range(values.nlevels))
+            dated = [dates for dates in levels if dates is not None]
+            return dated[0] if len(dated) == 1 else None
         dtype, name = values.dtype, "date" if values.name is None else str(values.name)
         if dtype.kind in "fiub":
             return None
@@ -83,11 +96,16 @@ class Dates(NamedTuple):
             return cls(pd.PeriodIndex(values).to_timestamp().to_numpy(), DateStyle(name, period=dtype.name))
         if dtype.kind != "M" and pd.api.types.infer_dtype(values) not in ("date", "datetime"):
             return None
-        index = pd.DatetimeIndex(values)
+        try:
+            index = pd.DatetimeIndex(values)
+        except ValueError as error:
+            raise DataError(
+                f"the dates cannot share one axis ({error}); if their UTC offsets differ, use "
+                "pd.to_datetime(dates, utc=True) and then tz_convert to their zone"
+            ) from None
         if index.tz is None:
             return cls(index.to_numpy(), DateStyle(name))
-        zone = str(index.tz).removeprefix("tzfile('").removesuffix("')").rpartition("zoneinfo/")[2]
-        return cls(index.tz_convert(None).to_numpy(), DateStyle(name, zone))
+        return cls(index.tz_convert(None).to_numpy(), DateStyle(name, _zone_name(index.tz)))
 
     @classmethod
     def from_narwhals(cls, column: Any) -> "Dates":
@@ -103,6 +121,12 @@ class Dates(NamedTuple):
         return cls(
             np.asarray(numbers, np.int64).view("M8[ns]"), DateStyle(name, from_pandas=False, numbered=True)
         )
+
+    def like(self, style: DateStyle) -> "Dates":
+        """Make these comparable with stamps of another style. If only one has a zone, the wall clock decides."""
+        if (self.style.zone is None) == (style.zone is None):
+            return self
+        return Dates(style.from_clock(self.style.to_clock(self.stamps)), style)
 
     def order(self) -> Any:
         """Give the row numbers in time order, or ``None`` if the rows already are."""

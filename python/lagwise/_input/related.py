@@ -3,13 +3,16 @@
 Columns are matched by name and rows by date wherever both sides have them, and else by position.
 """
 
+from typing import Any
+
 import numpy as np
 
 from lagwise._errors import DataError
+from lagwise._input.calendar import TimeAxis
 from lagwise._input.containers import Contents, unpack
 from lagwise._input.data import Data, Recording, arrange, place, read
 from lagwise._input.dates import Dates
-from lagwise._types import Array, DataLike, Flags, Names, Positions, Stamps
+from lagwise._types import Array, DataLike, Flags, Names, Positions
 
 
 def match_columns(new: Data, known: Data, role: str) -> Array:
@@ -24,6 +27,13 @@ def match_columns(new: Data, known: Data, role: str) -> Array:
     if new.k != known.k:
         raise ValueError(f"{role} has {new.k} columns, and needs {known.k}: {list(known.names)}")
     return new.values
+
+
+def same_columns(new: Data, known: Data, role: str) -> Array:
+    """Do as `match_columns` for a table that is the equal of `known`, so that it may lose no column."""
+    if new.k != known.k:
+        raise ValueError(f"{role} has the columns {list(new.names)}, and the first has {list(known.names)}")
+    return new.values if new.k == 1 else match_columns(new, known, role)
 
 
 def match_names(data: Data, names: Names, role: str) -> Data:
@@ -50,9 +60,8 @@ def read_beside(source: DataLike, data: Data, role: str = "x", *, own: bool = Tr
     other = arrange(contents._replace(dates=None), _argument(role), own=own)
     if own:
         other.require_finite()
-    stamps = None if contents.dates is None else data.stamps(0, data.n)
-    if contents.dates is not None and stamps is not None:
-        rows, found = _find(contents.dates, stamps)
+    if contents.dates is not None and data.time is not None:
+        rows, found = _find(contents.dates, data.time, np.arange(data.n))
         if not found.any():
             raise DataError(f"{_argument(role)} has none of the series' dates; give both the same dates")
         values = place([other.values[found]], rows[found], data.n)
@@ -72,11 +81,18 @@ def _argument(role: str) -> str:
     return "exog" if role == "x" else role
 
 
-def _find(dates: Dates, stamps: Stamps) -> tuple[Positions, Flags]:
-    """Give each date's place among increasing stamps, and whether it is there."""
+def _find(dates: Dates, time: TimeAxis, among: Positions) -> tuple[Positions, Flags]:
+    """Give each date's place among some rows of an axis, and whether it is there."""
+    dates = dates.like(time.style)
     dates.order()
-    rows = np.minimum(np.searchsorted(stamps, dates.stamps), len(stamps) - 1)
-    return rows, stamps[rows] == dates.stamps
+    wanted, stamps = dates.stamps, time.at(among)
+    if time.is_monthly:
+        # The day may wander, as the last trading day does. The month decides, if it is enough.
+        months = time.style.to_clock(wanted).astype("M8[M]")
+        if len(np.unique(months)) == len(months):
+            wanted, stamps = months, time.style.to_clock(stamps).astype("M8[M]")
+    rows = np.minimum(np.searchsorted(stamps, wanted), len(stamps) - 1)
+    return rows, stamps[rows] == wanted
 
 
 def _as_rows(source: DataLike, known: Data, role: str) -> Contents:
@@ -110,15 +126,21 @@ def read_future(source: DataLike, exog: Data | None, data: Data, steps: int) -> 
 
 
 def _by_future_date(values: Array, dates: Dates, data: Data, steps: int) -> Array:
-    if data.time is None or data.time.rule == "rows":
+    time, ahead = data.time, np.arange(data.n, data.n + steps)
+    if time is None:
         order = dates.order()
         return values if order is None else values[order]
-    stamps = data.time.at(np.arange(data.n, data.n + steps))
-    rows, found = _find(dates, stamps)
-    if found.sum() < steps:
-        absent = data.time.style.text(np.delete(stamps, rows[found])[0])
-        raise DataError(f"exog has no row for {absent}; give it the {steps} dates that follow the data")
-    return place([values[found]], rows[found], steps)
+    rows, found = _find(dates, time, ahead)
+    if found.sum() == steps:
+        return place([values[found]], rows[found], steps)
+    if time.rule == "rows":
+        # Holidays cannot be foreseen, so the regressors' own dates say which rows come next.
+        stamps = dates.like(time.style).stamps
+        later = np.flatnonzero(stamps > time.at(ahead[:1] - 1))
+        if len(later) >= steps:
+            return values[later[np.argsort(stamps[later])[:steps]]]
+    absent = time.style.text(time.at(np.delete(ahead, rows[found]))[0])
+    raise DataError(f"exog has no row for {absent}; give it the {steps} dates that follow the data")
 
 
 def _require_same_presence(source: DataLike, exog: Data | None, what: str) -> None:
@@ -137,19 +159,25 @@ def extend(data: Data, exog: Data | None, y_new: DataLike, exog_new: DataLike) -
         data = data._replace(time=None, trial_starts=starts)
     else:
         contents = _as_rows(y_new, data, "y")
-        dates = None if data.time is None else contents.dates
+        dates = None if data.time is None or contents.dates is None else contents.dates.like(data.time.style)
         new = arrange(contents if dates is None else contents._replace(dates=None), "y_new")
     new.require_finite()
     longer, rows = _lengthen(data, match_columns(new, data, "y_new"), dates)
     if exog is None:
         return longer, None
     if dates is not None and longer.time is not None:
-        time = longer.time._replace(rule="rows", known=longer.time.at(np.arange(data.n, longer.n)), skipped=0)
-        new = new._replace(values=longer.values[data.n :], time=time, placement=rows)
+        new = longer.rows(data.n)._replace(placement=rows)
     source = exog_new if isinstance(exog_new, Recording) else _as_rows(exog_new, exog, "x")
     values = np.concatenate([exog.values, match_columns(read_beside(source, new), exog, "exog")])
     values.setflags(write=False)
     return longer, exog._replace(values=values, trial_starts=longer.trial_starts)
+
+
+def require_later(dates: Dates, last: Any) -> None:
+    """Refuse new rows that do not all come after the stamp `last`."""
+    first, text = dates.stamps.min(), dates.style.text
+    if first <= last:
+        raise DataError(f"the new rows start at {text(first)}, and must come after {text(last)}")
 
 
 def _lengthen(data: Data, values: Array, dates: Dates | None) -> tuple[Data, Positions | None]:
@@ -157,17 +185,14 @@ def _lengthen(data: Data, values: Array, dates: Dates | None) -> tuple[Data, Pos
     time, rows = data.time, None
     if time is not None and dates is not None:
         order = dates.order()
-        first, last = dates.stamps.min(), time.at(np.array([data.n - 1]))[0]
-        if first <= last:
-            first_text, last_text = time.style.text(first), time.style.text(last)
-            raise DataError(f"the new rows start at {first_text}, and must come after {last_text}")
+        require_later(dates, time.at(np.array([data.n - 1]))[0])
         if time.rule == "rows":
             rows = None if order is None else np.argsort(order)
             time = time._replace(
                 known=np.concatenate([time.at(np.arange(-time.skipped, data.n)), np.sort(dates.stamps)])
             )
         else:
-            rows = time.rows_of(dates.stamps) - data.n
+            rows = time.rows_of(dates.stamps, data.n) - data.n
     if rows is not None:
         values = place([values], rows)
     values = np.concatenate([data.values, values])

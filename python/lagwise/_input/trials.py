@@ -8,7 +8,7 @@ from lagwise import _checks
 from lagwise._errors import DataError
 from lagwise._input.containers import default_names
 from lagwise._input.data import Data, Recording, read
-from lagwise._input.related import match_columns
+from lagwise._input.related import same_columns
 from lagwise._record import Record, record
 from lagwise._types import DataLike, Names
 
@@ -67,7 +67,7 @@ def _join_list(x: DataLike, time_axis: int) -> Data:
         raise DataError("the list of trials is empty")
     trials = [read(np.asanyarray(trial).T if time_axis == 2 else trial) for trial in x]
     first = trials[0]
-    values = np.concatenate([match_columns(trial, first, f"trial {i}") for i, trial in enumerate(trials)])
+    values = np.concatenate([same_columns(trial, first, f"trial {i}") for i, trial in enumerate(trials)])
     values.setflags(write=False)
     starts = tuple(accumulate(trial.n for trial in trials[:-1]))
     return first._replace(values=values, time=None, placement=None, trial_starts=starts)

@@ -1,6 +1,7 @@
 """Correlograms of each column on its own."""
 
 import math
+from itertools import pairwise
 
 import numpy as np
 
@@ -29,9 +30,17 @@ def prepare(data: Data, nlags: int | None, missing: str) -> tuple[Array, int, bo
     longest = int(np.diff((0, *data.trial_starts, data.n)).max())
     if nlags >= longest:
         raise DataError(f"{nlags} lags need more rows than the longest trial's {longest}; ask for fewer lags")
-    if not skip and np.isnan(data.values).any():
+    if not skip and _has_interior_gap(data):
         raise DataError('the trials have missing values; pass missing="skip" to use the observed pairs')
     return data.spaced(max(nlags, 1)), nlags, True
+
+
+def _has_interior_gap(data: Data) -> bool:
+    """Tell whether a value is missing other than in the empty rows at a trial's ends."""
+    spans = (data.observed_span(*trial) for trial in pairwise((0, *data.trial_starts, data.n)))
+    return bool(np.isnan(data.values).any()) and any(
+        np.isnan(data.values[slice(*span)]).any() for span in spans
+    )
 
 
 def by_column(data: Data, kind: str, nlags: int | None, missing: str) -> Array:

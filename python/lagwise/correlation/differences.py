@@ -7,7 +7,7 @@ import numpy as np
 from lagwise import _checks
 from lagwise._errors import DataError
 from lagwise._input import Data, Trials, read
-from lagwise._input.containers import library_of
+from lagwise._input.containers import library_of, unpack
 from lagwise._input.dates import Dates
 from lagwise._results.tables import make_frame
 from lagwise._types import Array, DataLike
@@ -69,9 +69,19 @@ def _differences(values: Array, lags: list[int]) -> Array:
     return values if lags else values.copy()
 
 
+def _dates_from(start: int, y: DataLike, data: Data) -> Dates | None:
+    """Give the dates of the rows from `start`. Those that `y` has stay as they are, wherever in the month."""
+    if data.time is None:
+        return None
+    stamps = data.time.at(np.arange(data.n))
+    if data.time.is_monthly and (own := unpack(y, "y").dates) is not None:
+        stamps[slice(None) if data.placement is None else data.placement] = own.stamps
+    return Dates(stamps[start:], data.time.style)
+
+
 def _like(y: DataLike, data: Data, values: Array, used: int) -> Any:
     """Put the values in the kind of container that `y` is."""
-    dates = None if data.time is None else Dates(data.time.at(np.arange(used, data.n)), data.time.style)
+    dates = _dates_from(used, y, data)
     if isinstance(y, Dataset):
         return Dataset(
             data.shaped(values), y.names, y.dates[:0] if dates is None else dates.stamps, y.source, y.style

@@ -10,7 +10,7 @@ from lagwise._errors import DataError
 from lagwise._input import Data, read, read_beside
 from lagwise._input.calendar import TimeAxis, find_axis
 from lagwise._input.data import place
-from lagwise._input.related import match_columns
+from lagwise._input.related import same_columns
 from lagwise._types import Array, DataLike, Positions
 from lagwise.many.long import Long, Roles, is_long, read_long
 
@@ -61,6 +61,13 @@ def read_panel(data: Any, id: str, time: str, value: Any, exog: Any) -> Panel:
         wide = read(data, "y", any_order=True)
     except DataError as error:
         raise DataError(f"{error}. If this is a long frame, name its id column: it has no {id!r}") from None
+    if wide.trial_starts:
+        raise TypeError("Trials are recordings of one model; pass them to fit_var, or pass a dict of series")
+    if wide.labelled and time in wide.names:
+        raise ValueError(
+            f"the frame has the time column {time!r} but no id column {id!r}; name its id column, or if "
+            f"each column is a series, make {time!r} dates or drop it"
+        )
     columns = split_columns(wide)
     if exog is not None:
         return _from_mapping(columns, exog, roles)
@@ -151,7 +158,7 @@ def _from_mapping(series: Mapping[Any, DataLike], exog: Any, roles: Roles) -> Pa
             first = first or tables
             blocks.append(
                 [
-                    match_columns(table, known, "this series")
+                    same_columns(table, known, "this series")
                     for table, known in zip(tables, first, strict=True)
                 ]
             )
