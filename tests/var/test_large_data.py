@@ -116,3 +116,22 @@ def test_a_memory_map_is_never_copied_whole(tmp_path, monkeypatch):
     tracemalloc.stop()
     assert peak < y.nbytes / 8
     assert_allclose(fit.params, expected.params, atol=1e-12)
+
+
+@pytest.mark.parametrize("rows", [1, 5, 7])
+@pytest.mark.parametrize("freq", ["B", "MS"])
+def test_small_dated_chunks_find_the_whole_calendar(freq, rows):
+    dates = pd.date_range("1990-01-01", periods=543, freq=freq).delete([2, 50, 530])
+    frame = pd.DataFrame(var_sample(0, 540), dates)
+    fit = lw.fit_var(accumulate([frame[:0], *(frame[i : i + rows] for i in range(0, 540, rows))]), 2)
+    expected = lw.fit_var(frame, 2)
+    assert_same_fit(fit, expected)
+    assert fit.forecast(3).index.equals(expected.forecast(3).index)
+
+
+def test_dated_regressors_of_an_undated_array_go_by_position():
+    y = var_sample(0, 100)
+    x = pd.Series(np.cos(np.arange(100.0)), pd.date_range("2000", periods=101).delete(9)[::-1])
+    assert_allclose(
+        lw.fit_var(da.from_array(y, 30), 1, exog=x).params, lw.fit_var(y, 1, exog=x.values).params
+    )

@@ -8,7 +8,7 @@ import numpy as np
 from lagwise import _checks
 from lagwise._core import var as core
 from lagwise._errors import DataError
-from lagwise._input import read
+from lagwise._input import Data, read, read_beside
 from lagwise._progress import Progress
 from lagwise._types import DataLike, Factor, Names
 from lagwise._workers import one_thread
@@ -29,10 +29,10 @@ class Chunked(Source):
             raise ValueError(
                 "y must be an (n, k) array of known shape; for a Dask array, call compute_chunk_sizes()"
             )
-        in_memory = (
-            None if exog is None or isinstance(exog, np.memmap) or is_dask_array(exog) else read(exog, "x")
-        )
-        self._y, self._exog, n = y, exog if in_memory is None else in_memory.values, len(y)
+        n, in_memory = len(y), None
+        if not (exog is None or isinstance(exog, np.memmap) or is_dask_array(exog)):
+            in_memory = read_beside(exog, Data(np.empty((n, 0)), (), False), own=False)
+        self._y, self._exog = y, exog if in_memory is None else in_memory.values
         if self._exog is not None and len(self._exog) != n:
             raise DataError(f"exog has {len(self._exog)} rows and the series has {n}; give a row for each")
         memory = max(check_exog_lags(exog_lags, n))

@@ -14,7 +14,9 @@ from lagwise import _checks
 from lagwise._core import var as core
 from lagwise._errors import DataError
 from lagwise._input import read
-from lagwise._input.related import match_columns
+from lagwise._input.containers import Contents, unpack
+from lagwise._input.data import Data, Recording, arrange
+from lagwise._input.related import match_columns, require_later
 from lagwise._types import Array, DataLike, Factor
 from lagwise.var.sample import TRENDS, Layout, Sample
 from lagwise.var.source import Source
@@ -50,13 +52,17 @@ class LagMoments:
         self.n = 0
         self._recent: Sample | None = None  # the last rows; the first `_counted` are in the factor
         self._counted = 0
+        self._opening: Contents | None = None  # dated rows as they came, until the first are counted
         self._factor: Factor | None = None
         self._heads: tuple[Array, ...] = ()  # time, then the series; a missing row ends each head
         self._folded: dict[int, Factor | None] = {}
 
     def update(self, chunk: DataLike) -> None:
-        """Take in the rows that follow those seen so far. Any container and any number of rows will do."""
-        if isinstance(chunk, np.ndarray) and chunk.ndim and not len(chunk):
+        """Take in the rows that follow those seen so far. Any container and any number of rows will do.
+
+        A first chunk that is 1-D is one series, so give a first row of several as ``y[:1]``.
+        """
+        if getattr(chunk, "shape", ())[:1] == (0,):
             return
         pieces = (
             np.array_split(chunk, chunk.size // PIECE_VALUES + 1)
@@ -70,12 +76,14 @@ class LagMoments:
         vars(self).update(vars(updated))
 
     def _take(self, chunk: DataLike) -> None:
-        if self._recent is None:
-            data = read(chunk, own=True)
+        before = 0 if self._recent is None else self._recent.data.n
+        self._opening = self._longer_opening(chunk)
+        if self._recent is None or self._opening is not None:
+            data = read(self._opening or chunk, own=True)
             data.require_finite()
-            before, self._recent = 0, Sample(data, None, Layout(data.k, self.max_lags, "ct"), 0)
+            self._recent = Sample(data, None, Layout(data.k, self.max_lags, "ct"), 0)
         else:
-            before, self._recent = self._recent.data.n, self._recent.extended(chunk, None)
+            self._recent = self._recent.extended(chunk, None)
         if self._recent.data.trial_starts:
             raise TypeError(
                 "LagMoments takes one recording at a time; give each trial its own, and add them up"
@@ -83,6 +91,26 @@ class LagMoments:
         self.n += self._recent.data.n - before
         if self._recent.data.n - self._counted >= max(BATCH_ROWS, self._recent.layout.k * self.max_lags):
             self._count(self._recent)
+
+    def _longer_opening(self, chunk: DataLike) -> Contents | None:
+        """Join a dated chunk to the first rows. A few dates do not settle a calendar, so it is found afresh."""
+        opening, recent = self._opening, self._recent
+        if isinstance(chunk, np.ndarray | Data | Recording) or (opening is None and recent is not None):
+            return None
+        contents = unpack(chunk, "y")
+        if contents.dates is None:
+            return None
+        new = arrange(contents._replace(dates=None), "the chunk", own=True)
+        if opening is None or opening.dates is None or recent is None:
+            return contents._replace(
+                parts=[new.values], dates=contents.dates._replace(stamps=contents.dates.stamps.copy())
+            )
+        earlier, dates = opening.dates, contents.dates.like(opening.dates.style)
+        require_later(dates, earlier.stamps.max())
+        return opening._replace(
+            parts=[np.concatenate([*opening.parts, match_columns(new, recent.data, "the chunk")])],
+            dates=earlier._replace(stamps=np.concatenate([earlier.stamps, dates.stamps])),
+        )
 
     def _count(self, recent: Sample) -> None:
         """Move the waiting rows into the factor."""
@@ -95,7 +123,7 @@ class LagMoments:
             heads = np.column_stack([time[rows], values[rows]])
             heads[rows < 0] = np.nan
             self._keep(heads, recent)
-        self._recent = recent.last_rows()
+        self._recent, self._opening = recent.last_rows(), None
         self._counted = self._recent.data.n
 
     def _keep(self, heads: Array, recent: Sample) -> None:
