@@ -48,3 +48,16 @@ def test_scores_follow_their_definitions():
 def test_too_many_windows_are_refused():
     with pytest.raises(lw.DataError, match="fewer windows"):
         lw.backtest(Y, lw.fit_var, 5, windows=900)
+
+
+@pytest.mark.parametrize("refit", [False, True])
+@pytest.mark.parametrize(
+    ("fit", "options"), [(lw.fit_arima, {"order": (1, 0, 0)}), (lw.fit_var, {"lags": 1})]
+)
+def test_a_window_stops_at_a_row_without_regressors(fit, options, refit):
+    y, x = np.random.default_rng(0).standard_normal((2, 80))
+    y[76] = x[76] = np.nan
+    result = lw.backtest(y, fit, 2, windows=3, stride=1, exog=x, refit=refit, **options)
+    assert np.isnan(result.mean).tolist() == [[True, True], [fit is lw.fit_var] * 2, [False, False]]
+    inside = (result.lower <= result.actual) & (result.actual <= result.upper)
+    assert_allclose(result.coverage, inside[2 if fit is lw.fit_var else 1 :].mean(axis=0))

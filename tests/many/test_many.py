@@ -117,3 +117,55 @@ def test_the_collection_takes_new_rows_and_survives_a_file(refit, tmp_path):
     singles |= {id: singles[id].append(SHOPS[id].y[-5:], refit=refit) for id in "abc"}
     assert_equals_single_calls(fits.forecast(2), {id: fit.forecast(2) for id, fit in singles.items()})
     assert isinstance(fits.errors["stub"], lw.DataError)
+
+
+@pytest.mark.parametrize("levels", [["unique_id"], ["ds"], ["unique_id", "ds"]])
+def test_id_and_time_may_be_index_levels(levels):
+    singles = {id: lw.fit_arima(rows.y, **MODEL).forecast(2) for id, rows in SHOPS.items()}
+    assert_equals_single_calls(lw.forecast_many(long().set_index(levels), lw.fit_arima, 2, **MODEL), singles)
+
+
+def test_a_long_frame_is_not_taken_for_a_wide_one():
+    frame = pd.DataFrame(
+        {"store": np.repeat([1, 2], 30), "ds": np.tile(range(30), 2), "y": SHOPS["a"].y.values}
+    )
+    with pytest.raises(ValueError, match="no id column"):
+        lw.fit_many(frame, lw.fit_arima, **MODEL)
+
+
+@pytest.mark.parametrize("form", [pd.DataFrame, pl.from_pandas])
+def test_hashed_ids(form):
+    frame = long({1: SHOPS["a"], 2: SHOPS["b"]})
+    frame["unique_id"] = frame.unique_id.to_numpy(np.uint64) * np.uint64(2**62 + 1)
+    table = lw.forecast_many(form(frame), lw.fit_arima, 1, **MODEL)
+    assert table["unique_id"].to_list() == [2**62 + 1, 2**63 + 2]
+
+
+def test_a_mapping_loses_no_column():
+    assert (
+        len(lw.fit_many({id: rows.y.to_frame(id) for id, rows in SHOPS.items()}, lw.fit_arima, **MODEL)) == 4
+    )
+    with pytest.warns(lw.SeriesWarning, match="extra"):
+        lw.fit_many({"a": SHOPS["a"], "d": SHOPS["d"].assign(extra=SHOPS["a"].y)}, lw.fit_var, lags=1)
+
+
+def test_series_with_different_kinds_of_dates_keep_their_own():
+    y = SHOPS["a"].y
+    series = {
+        "years": y.set_axis(pd.period_range(end="2024", periods=60, freq="Y")),
+        "months": y.to_period("M"),
+        "zoned": y.tz_localize("Asia/Tokyo"),
+    }
+    dates = lw.forecast_many(series, lw.fit_arima, 2, **MODEL).ds
+    assert dates.tolist() == pd.to_datetime(["2025-01", "2026-01", *["2025-01", "2025-02"] * 2]).tolist()
+
+
+def test_wide_new_rows_keep_their_regressors_and_clear_an_earlier_failure():
+    wide, x = pd.DataFrame({id: SHOPS[id].y for id in "ad"}), SHOPS["a"].price.to_numpy()
+    fits = lw.fit_many(wide[:50], lw.fit_arima, exog=x[:50], **MODEL)
+    with pytest.warns(lw.SeriesWarning, match="must come after"):
+        fits = fits.append(wide[45:], exog=x[45:])
+    fits = fits.append(wide[50:][::-1], exog=x[50:][::-1])
+    assert not fits.errors
+    expected = lw.fit_arima(wide.a[:50], exog=x[:50], **MODEL).append(wide.a[50:], exog=x[50:])
+    assert_allclose(fits["a"].resid, expected.resid)

@@ -9,9 +9,9 @@ import numpy as np
 from lagwise import _checks
 from lagwise._core import runtime
 from lagwise._errors import DataError
-from lagwise._input import Data, read
-from lagwise._input.containers import Contents
-from lagwise._input.dates import Dates
+from lagwise._input import Data
+from lagwise._input.containers import Contents, unpack
+from lagwise._input.data import arrange
 from lagwise._record import cached, record
 from lagwise._results.fit import Savable
 from lagwise._results.tables import make_frame
@@ -49,9 +49,7 @@ class Fits(Savable, Mapping[Any, Any]):
     like: Data  #: no rows, but the series' shape, names and library
 
     @classmethod
-    def _of(cls, outcomes: dict[Any, Any], roles: Roles, like: Data) -> "Fits":
-        errors = {id: outcome for id, outcome in outcomes.items() if isinstance(outcome, Exception)}
-        fits = {id: outcome for id, outcome in outcomes.items() if id not in errors} if errors else outcomes
+    def _of(cls, fits: dict[Any, Any], errors: dict[Any, Exception], roles: Roles, like: Data) -> "Fits":
         result = cls(fits, {id: (isinstance(e, DataError), str(e)) for id, e in errors.items()}, roles, like)
         result.__dict__["errors"] = errors
         return result
@@ -158,11 +156,19 @@ class Fits(Savable, Mapping[Any, Any]):
 
         with quiet_convergence():
             outcomes = map_in_threads(lambda id: attempt(lambda: add(id)), list(new), "Adding rows")
-        added = Fits._of(dict(zip(new, outcomes, strict=True)), self.roles, self.like)
-        result = Fits(self.fits | added.fits, self.failures | added.failures, self.roles, self.like)
-        result.__dict__["errors"] = self.errors | added.errors
+        added = Fits._of(*_sort_out(dict(zip(new, outcomes, strict=True))), self.roles, self.like)
+        errors = {id: error for id, error in self.errors.items() if id not in added.fits} | added.errors
+        result = Fits._of(self.fits | added.fits, errors, self.roles, self.like)
         report(added.errors, len(added), added._unconverged)
         return result
+
+
+def _sort_out(outcomes: dict[Any, Any]) -> tuple[dict[Any, Any], dict[Any, Exception]]:
+    """Separate the fits from the exceptions."""
+    errors = {id: outcome for id, outcome in outcomes.items() if isinstance(outcome, Exception)}
+    return {
+        id: outcome for id, outcome in outcomes.items() if id not in errors
+    } if errors else outcomes, errors
 
 
 def future_by_id(exog: Any, roles: Roles) -> Any:
@@ -178,10 +184,10 @@ def _new_rows(data: Any, exog: Any, roles: Roles) -> dict[Any, tuple[Any, Any]]:
         long = read_long(data, roles)
         return {id: long.rows_of(index) for index, id in enumerate(long.ids)}
     if not isinstance(data, Mapping):
-        wide = read(data, any_order=True)
-        dates = None if wide.time is None else Dates(wide.time.at(np.arange(wide.n)), wide.time.style)
+        contents = unpack(data, "y")
+        wide = arrange(contents._replace(dates=None), "y", any_order=True)
         data = {
-            id: Contents([one.values], one.names, True, dates=dates)
+            id: Contents([one.values], one.names, True, dates=contents.dates)
             for id, one in split_columns(wide).items()
         }
     return {id: (y, exog) for id, y in data.items()}
@@ -199,7 +205,9 @@ def _fit_panel(panel: Panel, fit: FitFunction, options: dict[str, Any]) -> Fits:
                 "Fitting series",
             )
     return Fits._of(
-        dict(zip(panel.ids, outcomes, strict=True)) | panel.unreadable, panel.roles, panel.table.rows(0, 0)
+        *_sort_out(dict(zip(panel.ids, outcomes, strict=True)) | panel.unreadable),
+        panel.roles,
+        panel.table.rows(0, 0),
     )
 
 

@@ -49,7 +49,10 @@ class Long(NamedTuple):
 
 def is_long(data: Any, id: str) -> bool:
     """Tell a frame that has the id column."""
-    return library_of(data) is not None and id in getattr(data, "column_names", getattr(data, "columns", ()))
+    library = library_of(data)
+    if library == "pandas" and id in getattr(getattr(data, "index", None), "names", ()):
+        return True
+    return library is not None and id in getattr(data, "column_names", getattr(data, "columns", ()))
 
 
 def read_long(frame: Frame, roles: Roles) -> Long:
@@ -58,7 +61,15 @@ def read_long(frame: Frame, roles: Roles) -> Long:
     if library != "pandas":
         import narwhals as nw
 
-        frame = nw.from_native(frame, eager_only=True)
+        frame = nw.from_native(frame)
+        if isinstance(frame, nw.LazyFrame):
+            raise TypeError("the frame is lazy; pass frame.collect()")
+    else:
+        columns = getattr(frame, "columns", ())
+        levels = [
+            name for name in (roles.id, roles.time) if name in frame.index.names and name not in columns
+        ]
+        frame = frame.reset_index(levels) if levels else frame
     for name in (roles.time, *roles.values, *roles.exog):
         if name not in frame.columns:
             raise ValueError(

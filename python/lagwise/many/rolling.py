@@ -94,7 +94,7 @@ class Backtest(Savable):
     def coverage(self) -> Array:
         """The share of actual values inside the interval."""
         inside = (self.lower <= self.actual) & (self.actual <= self.upper)
-        return _mean_observed(np.where(np.isnan(self.actual), np.nan, inside))
+        return _mean_observed(np.where(np.isnan(self.actual - self.mean), np.nan, inside))
 
     def to_frame(self) -> Frame:
         """Give a table with a row for each origin (the last row seen), horizon and series."""
@@ -196,9 +196,7 @@ def backtest(
         raise ValueError(f"season must be less than the {first} rows before the first origin")
 
     ends = list(range(first, n - steps + 1, stride))
-    bounds = np.array(_Origins(data, regressors, fit, options, steps, level).forecasts(ends, refit)).reshape(
-        windows, 3, steps, data.k
-    )
+    bounds = np.array(_Origins(data, regressors, fit, options, steps, level).forecasts(ends, refit))
     return Backtest(*(data.shaped(bounds[:, i]) for i in range(3)), tuple(ends), level, season, data)  # type: ignore[call-arg]
 
 
@@ -259,6 +257,20 @@ class _Origins:
             fit = fit.append(self._data.shaped(self._data.values[start:end]), **self._regressors(start, end))
             yield fit
 
-    def _forecast(self, fit: Any, end: int) -> tuple[Array, Array, Array]:
-        ahead = fit.forecast(self._steps, level=self._level, **self._regressors(end, end + self._steps))
-        return ahead.mean, ahead.lower, ahead.upper
+    def _forecast(self, fit: Any, end: int) -> Array:
+        """Give the means and bounds, ``(3, steps, k)``. They are NaN from the first row that lacks a regressor."""
+        steps, bounds = self._steps, np.full((3, self._steps, self._data.k), np.nan)
+        if self._exog is not None:
+            lacking = np.isnan(self._exog.values[end : end + steps]).any(axis=1)
+            steps = int(lacking.argmax()) if lacking.any() else steps
+        if not steps:
+            return bounds
+        try:
+            ahead = fit.forecast(steps, level=self._level, **self._regressors(end, end + steps))
+        except DataError:
+            # A VAR also needs the regressors of the rows just before its origin.
+            if self._exog is None or not np.isnan(self._exog.values[:end]).any():
+                raise
+        else:
+            bounds[:, :steps] = np.reshape([ahead.mean, ahead.lower, ahead.upper], (3, steps, -1))
+        return bounds

@@ -22,7 +22,7 @@ def forecast_frame(ids: list[Any], origins: list[Origin], bounds: Array, like: D
     labels = np.empty(count, object)
     labels[:] = ids
     if count and set(map(type, ids)) == {int}:
-        labels = labels.astype(np.int64)
+        labels = labels.astype(np.int64 if max(ids) < 2**63 else np.uint64)
     repeated: Any = labels.repeat(steps * k)
     dates = _dates_ahead(origins, steps, roles.time)
     columns = {
@@ -52,5 +52,9 @@ def _dates_ahead(origins: list[Origin], steps: int, name: str) -> Dates:
         raise DataError(
             "some series have dates and some do not, so they cannot share a time column; give all or none dates"
         )
+    if len({(dates.style.zone is None, dates.style.period) for dates in ahead}) > 1:
+        # No one style fits them all, so each series gives its plain time on the wall.
+        plain = ahead[0].style._replace(zone=None, period=None)
+        ahead = [Dates(dates.like(plain).stamps, plain) for dates in ahead]
     which = [distinct[id(axis), n] for axis, n in origins]
     return Dates(np.array([dates.stamps for dates in ahead])[which].ravel(), ahead[0].style)
