@@ -139,6 +139,8 @@ SPOILERS = {
     "huge": lambda y: y * 1e300,
     "large": lambda y: y * 1e120,
     "tiny": lambda y: y * 1e-300,
+    "subnormal": lambda y: y * 1e-315,
+    "near the largest float": lambda y: np.sin(y) * 1.7e308,
     "high level": lambda y: y + 1e15,
     "integers": lambda y: np.round(y).astype(np.int8),
     "booleans": lambda y: y > 0,

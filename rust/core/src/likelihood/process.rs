@@ -3,7 +3,7 @@
 use super::forecast::no_likelihood;
 use super::{Likelihood, Model, Nuisance, Outlook, Polynomial, Sample, Start, forecast};
 use crate::linalg::Matrix;
-use crate::process::Process;
+use crate::process::{Process, require_finite};
 use crate::rows::Rows;
 use crate::{Error, Result};
 
@@ -41,7 +41,9 @@ pub fn process_forecast(process: &Process, y: Rows, steps: usize) -> Result<Outl
         let (mean, noise_cov) = (process.constant.clone(), process.noise_cov.clone());
         (Sample::differenced(sufficient.unwrap_or(y), ar)?, Model { mean, noise_cov, ..moving_average })
     };
-    forecast(&sample, &model, Start::Stationary, &Matrix::zeros(steps, 0))
+    let outlook = forecast(&sample, &model, Start::Stationary, &Matrix::zeros(steps, 0))?;
+    require_finite(&outlook.mean)?;
+    Ok(outlook)
 }
 
 fn stationary_model(process: &Process) -> Result<Model> {

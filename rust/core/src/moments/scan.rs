@@ -59,7 +59,7 @@ pub fn summarize(rows: Rows) -> Result<Vec<Summary>> {
             }
         }
         let mean = origins[j] + sum / observed;
-        if !mean.is_finite() {
+        if !mean.is_finite() || f64::is_subnormal(spread) {
             let row = rows.column(j).position(f64::is_infinite);
             return Err(row.map_or_else(|| out_of_range(j), |row| Error::infinite(j, row)));
         }

@@ -125,12 +125,12 @@ fn not_stationary(subject: &str) -> Error {
     ))
 }
 
-/// Fails if an explosive recursion has overflowed.
+/// Fails if a recursion has overflowed.
 pub fn require_finite(values: &[f64]) -> Result<()> {
     if values.iter().fold(true, |finite, value| finite & value.is_finite()) {
         return Ok(());
     }
     Err(Error::argument(
-        "the model is explosive, and its values overflow this far ahead; ask for fewer steps",
+        "the values overflow; ask for fewer steps if the model is explosive, and else rescale the data",
     ))
 }
