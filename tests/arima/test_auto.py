@@ -81,6 +81,11 @@ def test_short_series_get_a_model(n):
     )
 
 
+def test_a_stub_is_refused_and_gets_no_confident_interval():
+    with pytest.raises(lw.DataError, match="needs 4 observed values"):
+        lw.auto_arima([98.5, 104.9, 101.0])
+
+
 def test_a_difference_that_would_remove_a_regressor_is_left_out():
     months = np.eye(12)[np.arange(144) % 12, 1:]
     assert (lw.auto_arima(PASSENGERS, period=12, exog=months).seasonal_order or (0, 0))[1] == 0

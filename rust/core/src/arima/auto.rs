@@ -33,6 +33,14 @@ pub fn auto_arima(data: Data, auto: &AutoSpec) -> Result<(Fit, Vec<Candidate>)> 
             vec![Candidate { order, constant, loglik: f64::INFINITY, criterion: f64::NEG_INFINITY, verdict }],
         ));
     }
+    // With fewer, even a mean alone has no finite AICc, so nothing could be compared.
+    let needed = levels.free_regressors() + 3;
+    if levels.nobs < needed {
+        return Err(Error::data(format!(
+            "too few rows: choosing a model needs {needed} observed values, and there are {}; bring more data",
+            levels.nobs
+        )));
+    }
     let (order, plain) = differenced(data, auto, boxcox, &levels)?;
     // A transform that is measured from an origin needs a mean or a difference to absorb that.
     let plain = Some(plain).filter(|_| boxcox.is_none() || order.is_differenced());
