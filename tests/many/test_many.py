@@ -169,3 +169,11 @@ def test_wide_new_rows_keep_their_regressors_and_clear_an_earlier_failure():
     assert not fits.errors
     expected = lw.fit_arima(wide.a[:50], exog=x[:50], **MODEL).append(wide.a[50:], exog=x[50:])
     assert_allclose(fits["a"].resid, expected.resid)
+
+
+@pytest.mark.parametrize("dated", [False, True])
+def test_one_wide_row_gives_each_series_one_value(dated):
+    wide = pd.DataFrame({id: SHOPS[id].y for id in "ad"})
+    rows = wide.iloc if dated else wide.to_numpy()
+    fits = lw.fit_many(rows[:50], lw.fit_arima, **MODEL)
+    pd.testing.assert_frame_equal(fits.append(rows[52]).forecast(2), fits.append(rows[52:53]).forecast(2))

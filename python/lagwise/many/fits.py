@@ -10,7 +10,7 @@ from lagwise import _checks
 from lagwise._core import runtime
 from lagwise._errors import DataError
 from lagwise._input import Data
-from lagwise._input.containers import Contents, unpack
+from lagwise._input.containers import Contents, library_of, unpack
 from lagwise._input.data import arrange
 from lagwise._record import cached, record
 from lagwise._results.fit import Savable
@@ -146,7 +146,7 @@ class Fits(Savable, Mapping[Any, Any]):
         >>> lw.fit_many(deaths[:60], lw.fit_arima, order=(1, 0, 0)).append(deaths[60:])["male"].nobs
         72
         """
-        new = _new_rows(data, exog, self.roles)
+        new = _new_rows(_as_table(data, self.fits.keys() | self.failures.keys()), exog, self.roles)
 
         def add(id: Any) -> Any:
             if id not in self.fits:
@@ -177,6 +177,17 @@ def future_by_id(exog: Any, roles: Roles) -> Any:
         return exog
     long = read_long(exog, roles._replace(values=()))
     return {id: long.rows_of(index)[1] for index, id in enumerate(long.ids)}
+
+
+def _as_table(data: Any, ids: set[Any]) -> Any:
+    """Turn one row of a wide table, which has a value for each series, back into a table."""
+    if len(ids) > 1 and isinstance(data, np.ndarray | list | tuple) and np.ndim(data) == 1:
+        if len(data) != len(ids):
+            raise ValueError(f"one new row needs a value for each of the {len(ids)} series, not {len(data)}")
+        return np.asanyarray(data)[None]
+    if library_of(data) == "pandas" and data.ndim == 1 and set(data.index) == ids:
+        return data.to_frame().T.infer_objects()
+    return data
 
 
 def _new_rows(data: Any, exog: Any, roles: Roles) -> dict[Any, tuple[Any, Any]]:
