@@ -1,8 +1,7 @@
 """Ten times the rows may take at most twelve times as long, so the "peer" is twelve runs on a tenth."""
 
-from harness import Contest, Peer, job
-
 import lagwise as lw
+from harness import Contest, Peer, job
 from jobs.var import series
 
 CALLS = {

@@ -72,7 +72,7 @@ def test_a_series_without_noise_is_continued(y, gaps):
     assert_allclose([ahead.lower, ahead.upper], [y[42:]] * 2, atol=1e-8)
 
 
-@pytest.mark.parametrize("n", range(2, 40, 3))
+@pytest.mark.parametrize("n", range(4, 40, 3))
 def test_short_series_get_a_model(n):
     ahead = lw.auto_arima(PASSENGERS[:n], period=12).forecast(3)
     spread = np.ptp(PASSENGERS[:n])

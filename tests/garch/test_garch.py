@@ -152,3 +152,9 @@ def test_append_save_and_dates(tmp_path):
 def test_bad_input_is_named(y, options, error, message):
     with pytest.raises(error, match=message):
         lw.fit_garch(y, **options)
+
+
+def test_white_noise_residuals_may_put_every_parameter_on_a_bound():
+    y = np.random.default_rng(0).normal(size=(150, 2))[:148, 0]
+    plain, volatile = (lw.fit_arima(y, (1, 0, 0), garch=order).forecast(2) for order in (None, (1, 1)))
+    assert_allclose(volatile.stderr, plain.stderr, rtol=0.15)

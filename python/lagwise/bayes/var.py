@@ -64,7 +64,7 @@ class VARPosterior(VectorPosterior, Autoregression):
     @cached
     def param_names(self) -> tuple[str, ...]:
         """The coefficients as ``effect:term``, and then the noise covariance's lower triangle."""
-        return (*coefficient_names(self.sample), *noise_names(self.data))
+        return (*self.sample.coefficient_names, *noise_names(self.data))
 
     @property
     def _title(self) -> str:
@@ -110,12 +110,6 @@ class VARPosterior(VectorPosterior, Autoregression):
         with Progress("Forecasting") as report:
             paths = self._paths(steps, exog, self._count, self._seed(seed), report, given)
         return from_paths(paths.reshape(-1, steps, self.data.k), level, self.data)
-
-
-def coefficient_names(sample: Sample) -> list[str]:
-    """Name each equation's coefficients, as a least-squares fit does."""
-    terms, data = sample.terms[sample.layout.trend == "n" :], sample.data
-    return terms if data.univariate else [f"{name}:{term}" for name in data.names for term in terms]
 
 
 def _write_given(given: Any, data: Data, future: Array) -> None:

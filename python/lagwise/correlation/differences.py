@@ -64,8 +64,12 @@ def _period(period: int | None, data: Data) -> int:
 
 
 def _differences(values: Array, lags: list[int]) -> Array:
-    for lag in lags:
-        values = values[lag:] - values[:-lag]
+    try:
+        with np.errstate(over="raise"):
+            for lag in lags:
+                values = values[lag:] - values[:-lag]
+    except FloatingPointError:
+        raise DataError("the differences are too large for a float; rescale the data") from None
     return values if lags else values.copy()
 
 

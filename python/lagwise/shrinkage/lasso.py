@@ -18,7 +18,6 @@ from lagwise._results.fit import Fit, Responding
 from lagwise._results.summary import Table, figure
 from lagwise._results.tables import make_frame
 from lagwise._types import Array, Axes, BandPlan, DataLike, Frame, Request
-from lagwise.bayes.var import coefficient_names
 from lagwise.shrinkage.bvar import is_auto
 from lagwise.var.dynamics import Autoregression
 from lagwise.var.sample import Sample, read_sample
@@ -70,7 +69,7 @@ class LassoVARFit(Autoregression, Responding, Fit):
     @cached
     def param_names(self) -> tuple[str, ...]:
         """The names of `params`, as ``effect:term``."""
-        return tuple(coefficient_names(self.sample))
+        return self.sample.coefficient_names
 
     @property
     def stderr(self) -> NoReturn:

@@ -73,17 +73,10 @@ class VARFit(Autoregression, Responding, Fit):
         """The standard errors of `params`."""
         return self._flat(self.coefficient_stderr)
 
-    @property
-    def _terms(self) -> list[str]:
-        return self.sample.terms[self.sample.layout.trend == "n" :]
-
     @cached
     def param_names(self) -> tuple[str, ...]:
         """The names of `params`, as ``effect:term``. ``x.L2`` is ``x`` two rows before."""
-        terms = self._terms
-        return tuple(
-            terms if self.data.univariate else (f"{name}:{term}" for name in self.names for term in terms)
-        )
+        return self.sample.coefficient_names
 
     @cached
     def ar_stderr(self) -> Array:
@@ -216,7 +209,7 @@ class VARFit(Autoregression, Responding, Fit):
         return f"VAR{'' if self.sample.exog is None else 'X'}({self.lags})"
 
     def _summary_tables(self) -> list[Table]:
-        terms = self._terms
+        terms = self.sample.estimated_terms
         equations = [
             self._coefficient_table(
                 f"Equation for {name}", terms, slice(i * len(terms), (i + 1) * len(terms))

@@ -83,6 +83,19 @@ class Sample(NamedTuple):
             *(f"{name}.L{lag}" for lag in range(1, self.layout.lags + 1) for name in self.data.names),
         ]
 
+    @property
+    def estimated_terms(self) -> list[str]:
+        """The terms without the constant's column, if that is only a placeholder."""
+        return self.terms[self.layout.trend == "n" :]
+
+    @property
+    def coefficient_names(self) -> tuple[str, ...]:
+        """Each equation's estimated terms in turn, as ``effect:term`` if there are several."""
+        terms, data = self.estimated_terms, self.data
+        return tuple(
+            terms if data.univariate else (f"{name}:{term}" for name in data.names for term in terms)
+        )
+
     def with_lags(self, lags: int) -> "Sample":
         """Give the same sample with another order."""
         data, exog, (k, _, trend, exog_k, exog_lags), dropped = self

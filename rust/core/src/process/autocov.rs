@@ -139,7 +139,7 @@ pub fn correlations(mut covariances: Vec<f64>, k: usize) -> Vec<f64> {
         return covariances;
     }
     let deviations: Vec<f64> = (0..k).map(|i| covariances[i * k + i].sqrt()).collect();
-    for (row, own) in covariances.chunks_mut(k).zip(deviations.iter().cycle()) {
+    for (row, own) in covariances.chunks_mut(k.max(1)).zip(deviations.iter().cycle()) {
         row.iter_mut().zip(&deviations).for_each(|(value, other)| *value /= own * other);
     }
     (0..k).for_each(|i| covariances[i * k + i] = 1.0);
