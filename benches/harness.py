@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 #: Each contender is repeated for about this many seconds, and its best time counts.
-BUDGET = float(os.environ.get("BENCH_SECONDS", 0.6))
+BUDGET = float(os.environ.get("BENCH_SECONDS", 0.4))
 
 Call = Callable[[], Any]
 #: Takes our answer and a peer's. Raises AssertionError, or returns a remark to print beside the peer.

@@ -52,7 +52,13 @@ def main(words: list[str]) -> int:
     for job in JOBS:
         title = f"{job.setup.__module__} {job.name} {job.size}".lower()
         if not words or any(word.lower() in title for word in words):
-            row, met = run(job)
+            try:
+                row, met = run(job)
+            except AssertionError as error:
+                row, met = (
+                    f"| {job.name} | {job.size} | **the answers differ**: {' '.join(str(error).split())[:200]} |",
+                    False,
+                )
             print(row, flush=True)
             missed += not met
     return 1 if missed else 0
