@@ -5,6 +5,7 @@ import gc
 import os
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -89,8 +90,11 @@ def best_time(call: Call) -> tuple[float, Any]:
     return best, answer
 
 
-def peak_megabytes(call: Call) -> float:
-    """Give how far a call raises the process's anonymous memory at its peak. Linux only; else NaN."""
+def peak_megabytes(call: Call, is_long: bool) -> float:
+    """Give how far a call raises the process's anonymous memory at its peak. Linux only; else NaN.
+
+    The kernel's own high-water mark also counts the pages of a mapped file, so a long call is sampled.
+    """
     status = Path("/proc/self/status")
     if not status.exists():
         return float("nan")
@@ -101,6 +105,14 @@ def peak_megabytes(call: Call) -> float:
     gc.collect()
     ctypes.CDLL(None).malloc_trim(0)
     Path("/proc/self/clear_refs").write_text("5")
-    before = kilobytes("RssAnon")
-    call()
-    return max(kilobytes("VmHWM") - kilobytes("RssFile") - kilobytes("RssShmem") - before, 0) / 1000
+    peak = before = kilobytes("RssAnon")
+    if is_long:
+        with ThreadPoolExecutor(1) as pool:
+            running = pool.submit(call)
+            while wait([running], 0.001).not_done:
+                peak = max(peak, kilobytes("RssAnon"))
+            running.result()
+    else:
+        call()
+        peak = kilobytes("VmHWM") - kilobytes("RssFile") - kilobytes("RssShmem")
+    return max(peak - before, 0) / 1000

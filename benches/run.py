@@ -22,7 +22,7 @@ def run(job: Job) -> tuple[str, bool]:
     seconds, answer = best_time(contest.ours)
     if contest.self_timed:
         seconds = min(answer, contest.ours(), contest.ours())
-    megabytes = peak_megabytes(contest.ours)
+    megabytes = peak_megabytes(contest.ours, is_long=seconds > 2)
     peers = []
     for name, entry in contest.peers.items():
         peer = entry if isinstance(entry, Peer) else Peer(entry)

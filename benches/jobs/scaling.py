@@ -1,5 +1,7 @@
 """Ten times the rows may take at most twelve times as long, so the "peer" is twelve runs on a tenth."""
 
+from functools import partial
+
 import lagwise as lw
 from harness import Contest, Peer, job
 from jobs.var import series
@@ -12,10 +14,11 @@ CALLS = {
 }
 
 
-def tenfold(k, call):
-    y = series(2_000_000, k)
-    return Contest(lambda: call(y), {"12 runs": Peer(lambda: call(y[:200_000]), 12, lambda *_: None)})
+def tenfold(n, k, call):
+    y = series(n, k)
+    return Contest(lambda: call(y), {"12 runs": Peer(lambda: call(y[: n // 10]), 12, lambda *_: None)})
 
 
 for name, (k, call) in CALLS.items():
-    job(f"Ten times the rows: {name}", f"2,000,000 x {k}", ratio=1)(lambda k=k, call=call: tenfold(k, call))
+    for n in (200_000, 2_000_000) if name == "GARCH" else (200_000, 2_000_000, 20_000_000):
+        job(f"Ten times the rows: {name}", f"{n:,} x {k}", ratio=1)(partial(tenfold, n, k, call))

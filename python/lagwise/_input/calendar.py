@@ -14,6 +14,9 @@ MIN_FILL = 0.8
 #: An irregular axis that is cut short keeps this many earlier stamps, to continue their pattern.
 RECENT_STAMPS = 5000
 DAY = np.timedelta64(1, "D")
+SHORTEST_MONTH = 28
+#: Stamps that start at least this far apart may be on a daily grid, and on a monthly one.
+DAILY_GAP, MONTHLY_GAP = np.timedelta64(23, "h"), 20 * DAY
 #: Natural season lengths, by seconds per step: an hour, a day, a week or a year.
 SEASONS = {1: 60, 60: 60, 300: 288, 600: 144, 900: 96, 1800: 48, 3600: 24, 86_400: 7, 604_800: 52}
 
@@ -134,7 +137,7 @@ def find_axis(stamps: Stamps, style: DateStyle) -> tuple[TimeAxis, Positions | N
     ticks = stamps.view(np.int64)
     if len(stamps) > 1:
         grids = [("ticks", ticks, stamps)]
-        if not style.numbered and stamps[1] - stamps[0] >= np.timedelta64(23, "h"):
+        if not style.numbered and stamps[1] - stamps[0] >= DAILY_GAP:
             grids = _calendar_grids(style.to_clock(stamps), style, grids[0])
         for rule, units, origin in grids:
             step, rows = _fill(units)
@@ -153,10 +156,13 @@ def _calendar_grids(clock: Stamps, style: DateStyle, fixed: Grid) -> list[Grid]:
     grids = [fixed]
     if style.zone is not None and not ((clock - clock[0]) % DAY).any():
         grids.insert(0, ("days", (clock - clock[0]) // DAY, clock))
-    if clock[1] - clock[0] < 20 * DAY:
+    if clock[1] - clock[0] < MONTHLY_GAP:
         return grids
-    months, days = clock.astype("M8[M]"), clock.astype("M8[D]")
-    day, days_left = (days - months).view(np.int64), ((months + 1) - days).view(np.int64)
+    months, days = clock.astype("M8[M]"), clock.astype("M8[D]").view(np.int64)
+    day = days - months.astype("M8[D]").view(np.int64)
+    if day[0] < SHORTEST_MONTH - 1 and not (day - day[0]).any():
+        return [("month day", months.view(np.int64), clock), *grids]
+    days_left = (months + 1).astype("M8[D]").view(np.int64) - days
     if (days_left == 1).all():
         return [("month end", months.view(np.int64), clock), *grids]
     if (day == day[0]).all():

@@ -151,11 +151,13 @@ def _from_narwhals(source: Any, role: str, library: str) -> Contents:
         name = table.name or role
         return Contents([narwhals_column(table, name)], (name,), True, bool(table.name), None, library)
     columns = {column.name: column for column in table.iter_columns()}
-    time = _only_date_column(
-        [name for name, column in columns.items() if column.dtype in (nw.Date, nw.Datetime)]
-    )
+    kinds = {name: type(column.dtype) for name, column in columns.items()}
+    time = _only_date_column([name for name, kind in kinds.items() if kind is nw.Date or kind is nw.Datetime])
     dates = None if time is None else Dates.from_narwhals(columns.pop(time))
-    parts = [narwhals_column(column, name) for name, column in columns.items()]
+    parts = [
+        column.to_numpy()[:, None] if kinds[name] is nw.Float64 else narwhals_column(column, name)
+        for name, column in columns.items()
+    ]
     return Contents(parts, tuple(columns), dates is not None and len(parts) == 1, True, dates, library)
 
 

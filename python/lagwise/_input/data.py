@@ -194,7 +194,9 @@ def join(parts: list[Any], own: bool = False, any_order: bool = False) -> Array:
             return first
         if first.size < SMALL_COPY or not _is_plain(first):
             return first.astype(FLOAT64, order="C")
-    out = np.empty((len(first), sum(part.shape[1] for part in parts)))
+    out = np.empty((len(first), sum([part.shape[1] for part in parts])))
+    if out.size < SMALL_COPY:
+        return np.concatenate(parts, axis=1, out=out, casting="unsafe")
     runtime.stack([part if _is_plain(part) else part.astype(FLOAT64) for part in parts], out)
     return out
 
