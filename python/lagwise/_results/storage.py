@@ -6,7 +6,7 @@ and an offset into ``arrays.bin``. Loading runs no code from the file.
 """
 
 import dataclasses
-import importlib.util
+import importlib
 import json
 import math
 import os
@@ -134,6 +134,5 @@ def _kind(name: str) -> type:
     for family in lagwise._FAMILIES:
         if name in KINDS:
             break
-        if importlib.util.find_spec(f"lagwise.{family}"):
-            importlib.import_module(f"lagwise.{family}")
+        importlib.import_module(f"lagwise.{family}")
     return KINDS[name]

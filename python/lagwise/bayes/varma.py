@@ -6,14 +6,15 @@ from lagwise._core import bayes as core
 from lagwise._input import Data, read_future
 from lagwise._progress import Progress
 from lagwise._record import cached, record
-from lagwise._types import Array, BandPlan, DataLike, Request, Shaped
+from lagwise._types import Array, BandPlan, DataLike, Request
 from lagwise.bayes.result import Plan, VectorPosterior, noise_names
 from lagwise.process import Process
 from lagwise.varma.fit import VARMAFit, estimate
+from lagwise.varma.matrices import Matrices
 
 
 @record
-class VARMAPosterior(VectorPosterior):
+class VARMAPosterior(Matrices, VectorPosterior):
     """The posterior of a VARMA model. It has everything in `Posterior`, and ``irf`` and ``fevd``.
 
     Attributes
@@ -48,26 +49,6 @@ class VARMAPosterior(VectorPosterior):
     def process(self) -> Process:
         """The model at the posterior mean, without its regressors."""
         return Process._of(core.varma_process((*self.fit._state()[:-1], self.states.mean(axis=0))), self.data)
-
-    @property
-    def ar(self) -> Array:
-        """The AR matrices."""
-        return self.process.ar
-
-    @property
-    def ma(self) -> Array:
-        """The MA matrices, which take a plus sign."""
-        return self.process.ma
-
-    @property
-    def const(self) -> Shaped:
-        """Each equation's constant."""
-        return self.process.const
-
-    @property
-    def noise_cov(self) -> Shaped:
-        """The noise covariance."""
-        return self.process.noise_cov
 
     @property
     def _title(self) -> str:

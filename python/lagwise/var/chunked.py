@@ -13,7 +13,7 @@ from lagwise._progress import Progress
 from lagwise._types import DataLike, Factor, Names
 from lagwise._workers import one_thread
 from lagwise.var.sample import LONGEST_RAGGED_END, Layout, Sample, check_exog_lags, read_sample
-from lagwise.var.source import Source, is_dask_array
+from lagwise.var.source import Source, is_dask_array, merge_whole
 
 #: A piece of a memory map has about this many values: 32 MB.
 PIECE_VALUES = 1 << 22
@@ -103,8 +103,3 @@ def _pool_piece(
 def _pool_on_worker(*piece: Any) -> Factor | None:
     with one_thread():
         return _pool_piece(*piece, earlier=None)  # type: ignore[misc]
-
-
-def merge_whole(factors: list[Factor | None]) -> Factor | None:
-    """Give the factor of all these factors' rows."""
-    return core.merge([(factor, list(range(len(factor[2])))) for factor in factors if factor is not None])

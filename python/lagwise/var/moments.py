@@ -19,7 +19,7 @@ from lagwise._input.data import Data, Recording, arrange
 from lagwise._input.related import match_columns, require_later
 from lagwise._types import Array, DataLike, Factor
 from lagwise.var.sample import TRENDS, Layout, Sample
-from lagwise.var.source import Source
+from lagwise.var.source import Source, merge_whole
 
 #: Rows wait until there are this many, so that tiny chunks stay cheap.
 BATCH_ROWS = 512
@@ -160,8 +160,6 @@ class LagMoments:
             raise ValueError(
                 f"the moments have the columns {mine.names} and {theirs.names}; give both one order"
             )
-        from lagwise.var.chunked import merge_whole
-
         closed, total = self._closed(), copy.copy(other)
         total.n += self.n
         total._factor = merge_whole([closed._factor, other._factor])

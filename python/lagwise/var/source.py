@@ -30,14 +30,15 @@ class Source:
             raise DataError(
                 f"too few rows: none has all its {layout.memory} lags; use fewer lags, or bring more data"
             )
-        return (
-            core.finish(layout, factor, self.sample.names, whole)
-            if whole or factor[1] != (layout.trend != "n")
-            else factor
-        )
+        return core.finish(layout, factor, self.sample.names, whole)
 
     def _pooled(self, layout: Layout) -> Factor | None:
         return core.pool(layout, self.sample.tables(), self.sample.names, None)
+
+
+def merge_whole(factors: list[Factor | None]) -> Factor | None:
+    """Give the factor of all these factors' rows."""
+    return core.merge([(factor, list(range(len(factor[2])))) for factor in factors if factor is not None])
 
 
 def is_dask_array(y: Any) -> bool:

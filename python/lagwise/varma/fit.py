@@ -20,6 +20,7 @@ from lagwise._results.tables import make_frame
 from lagwise._types import Array, BandPlan, DataLike, Flags, Frame, Names, ProcessParts, Request, Seed, Shaped
 from lagwise.process import Process
 from lagwise.varma.form import AR, MA, SEASONAL_AR, SEASONAL_MA, VARMAForm
+from lagwise.varma.matrices import Matrices
 
 _CANCELLING = (
     "The AR and MA factors may cancel, so the coefficients are not identified and have no standard "
@@ -55,7 +56,7 @@ class _Uncertainty(NamedTuple):
 
 
 @record
-class VARMAFit(Responding, Fit):
+class VARMAFit(Matrices, Responding, Fit):
     """A vector ARMA model, fitted by maximum likelihood. It has everything in `Fit`.
 
     Attributes
@@ -121,26 +122,6 @@ class VARMAFit(Responding, Fit):
     def process(self) -> Process:
         """The model without its regressors."""
         return Process._of(self.estimates.parts, self.data)
-
-    @property
-    def ar(self) -> Array:
-        """The AR matrices."""
-        return self.process.ar
-
-    @property
-    def ma(self) -> Array:
-        """The MA matrices, which take a plus sign."""
-        return self.process.ma
-
-    @property
-    def const(self) -> Shaped:
-        """Each equation's constant."""
-        return self.process.const
-
-    @property
-    def noise_cov(self) -> Shaped:
-        """The noise covariance."""
-        return self.process.noise_cov
 
     def _factor(self, factor: int) -> Array:
         stack: Array = self.data.shaped(self.form.stack(self.estimates.coefficients, factor).copy(), 2)
