@@ -1,7 +1,7 @@
 from typing import TypeAlias
 
 from lagwise._types import Array, Names
-from lagwise.garch import Spec
+from lagwise.garch.form import Spec
 
 _Model: TypeAlias = tuple[Spec, Array, float]
 

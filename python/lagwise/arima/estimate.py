@@ -80,7 +80,7 @@ def fit_arima(
     data, regressors = _read(y, exog, "fit_arima")
     check_names(form, regressors)
     if garch is not None:
-        from lagwise.garch import read_order
+        from lagwise.garch.form import read_order
 
         garch = read_order(garch, "garch")
     return estimate(data, regressors, form if fixed is None else with_fixed(form, regressors, fixed), garch)

@@ -307,7 +307,7 @@ def estimate(
         )
     if garch is None:
         return fit
-    from lagwise.garch import fit_errors
+    from lagwise.garch.estimate import fit_errors
 
     variance = fit_errors(fit._noise, garch)
     return replace(fit, garch=variance, converged=fit.converged and variance.converged)

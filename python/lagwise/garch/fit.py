@@ -1,47 +1,22 @@
-"""GARCH: a variance that follows the recent errors."""
+"""A fitted GARCH model."""
 
 import math
-import warnings
 from dataclasses import replace
-from typing import Any, NamedTuple
 
 import numpy as np
 
 from lagwise import _checks
 from lagwise._core import garch as core
-from lagwise._core import runtime
-from lagwise._errors import ConvergenceWarning
-from lagwise._input import Data, extend, read, read_future
+from lagwise._input import Data, extend, read_future
 from lagwise._input.data import observed
-from lagwise._record import cached, record, savable
+from lagwise._record import cached, record
 from lagwise._results.fit import Fit
 from lagwise._results.forecast import Forecast
 from lagwise._results.summary import figure
 from lagwise._types import Array, Axes, DataLike, Seed
+from lagwise.garch.forecast import GARCHForecast
+from lagwise.garch.form import Spec
 from lagwise.process import Process
-
-__all__ = ["GARCHFit", "fit_garch"]
-
-
-@savable
-class Spec(NamedTuple):
-    """The form of a GARCH model."""
-
-    alphas: int
-    betas: int
-    has_mean: bool
-    student: bool
-
-
-@record
-class GARCHForecast(Forecast):
-    """A forecast whose errors are Student's t with `nu` degrees of freedom, or normal if that is infinite."""
-
-    nu: float
-
-    def _bounds(self, level: float) -> tuple[Array, Array]:
-        half_width = runtime.t_critical(level, self.nu) * math.sqrt(1 - 2 / self.nu) * self.stderr
-        return self.mean - half_width, self.mean + half_width
 
 
 @record
@@ -240,6 +215,8 @@ class GARCHFit(Fit):
         >>> lw.fit_garch(growth[:150]).append(growth[150:]).nobs
         202
         """
+        from lagwise.garch.estimate import estimate
+
         data = extend(self.data, None, y_new, exog)[0]
         data.require_single("a GARCH fit")
         return estimate(data, self.spec) if _checks.flag("refit", refit) else self.applied_to(data)
@@ -288,62 +265,3 @@ class GARCHFit(Fit):
         if np.isnan(self.stderr).any():
             notes.append("The likelihood is flat in some direction, so there are no standard errors.")
         return notes
-
-
-def read_order(order: Any, name: str = "order") -> tuple[int, int]:
-    """Check a GARCH order, which the caller knows as `name`."""
-    if not isinstance(order, tuple | list | np.ndarray) or len(order) != 2:
-        raise ValueError(f"{name} must be a pair (alphas, betas), such as (1, 1), not {order!r}")
-    return _checks.count(f"{name}[0]", order[0], 1), _checks.count(f"{name}[1]", order[1])
-
-
-def estimate(data: Data, spec: Spec) -> GARCHFit:
-    """Fit one series that has been read, and that nobody else will change."""
-    fit = GARCHFit(data, spec, data.n, *core.fit(data.values, data.names, spec))
-    if not fit.converged:
-        message = (
-            "the GARCH fit did not converge; try a lower order, and look for outliers or repeated values"
-        )
-        warnings.warn(message, ConvergenceWarning, stacklevel=3)
-    return fit
-
-
-def fit_errors(errors: Data, order: tuple[int, int]) -> GARCHFit:
-    """Fit the variance of another model's one-step errors, which are NaN where there are none.
-
-    That model's intervals come from `GARCHFit.variances_ahead`, its shocks from `GARCHFit.simulate`, and
-    `GARCHFit.applied_to` follows it when it takes in new rows.
-    """
-    return estimate(errors, Spec(*order, has_mean=False, student=False))
-
-
-def fit_garch(
-    y: DataLike, order: tuple[int, int] = (1, 1), *, trend: str = "c", dist: str = "normal"
-) -> GARCHFit:
-    """Fit a GARCH model by maximum likelihood. The data needs no rescaling.
-
-    The errors ``e[t] = y[t] - mean`` have the conditional variance
-    ``h[t] = omega + sum alpha[i] e[t-1-i]^2 + sum beta[j] h[t-1-j]``.
-
-    Parameters
-    ----------
-    y : array or series
-        Returns or residuals, not prices. In a gap, the squared error is replaced by its expectation.
-    order : (int, int)
-        The numbers of alphas and of betas. ``(p, 0)`` is ARCH(p).
-    trend : {"c", "n"}
-        Whether to fit a mean.
-    dist : {"normal", "t"}
-        The errors' law. Student's t is scaled to unit variance.
-
-    Examples
-    --------
-    >>> growth = 100 * lw.diff(np.log(lw.datasets.us_macro()["gdp"]))
-    >>> lw.fit_garch(growth).params.round(2)
-    array([0.86, 0.03, 0.24, 0.75])
-    """
-    data = read(y, own=True)
-    data.require_single("fit_garch")
-    has_mean = _checks.choice("trend", trend, ("c", "n")) == "c"
-    student = _checks.choice("dist", dist, ("normal", "t")) == "t"
-    return estimate(data, Spec(*read_order(order), has_mean, student))
