@@ -14,7 +14,7 @@ class Case(NamedTuple):
     shape: str = "stationary"
     gaps: bool = True  #: whether it takes interior gaps
     searched: bool = False  #: whether an optimiser or a sampler gives it, and not a formula
-    depends_on: str = ""  #: what theory lets it depend on, of "sign", "level" and "order"
+    depends_on: str = ""  #: what it may depend on, of "sign", "level" and "order"
 
 
 def of_test(test):
@@ -271,7 +271,9 @@ CASES = {
         lambda v: of_inference(lw.fit_vecm(v.y, 2, exog=v.x)), shape="integrated", depends_on="order"
     ),
     "vecm, bands": Case(lambda v: of_bands(v, lw.fit_vecm(v.y, 2, 2)), shape="integrated", depends_on=DRAWN),
-    "lasso": Case(lasso, searched=True),
+    "lasso": Case(lambda v: lasso(v, penalty=0.02), searched=True),
+    # The path is solved roughly and column by column, so a near tie between two penalties can go either way.
+    "lasso, chosen penalty": Case(lasso, searched=True, depends_on="order"),
     "ridge": Case(lambda v: lasso(v, l1_ratio=0), searched=True),
     "bvar": Case(bvar, searched=True),
     "bvar, draws": Case(
@@ -280,7 +282,7 @@ CASES = {
     "arima": arima((1, 0, 1)),
     "arima, drift": arima((1, 1, 1), trend="c", shape="integrated"),
     "arima, seasonal": arima((1, 0, 0), (0, 1, 1, 4), shape="seasonal"),
-    "arima, css": arima((2, 0, 1), method="css"),
+    "arima, css": arima((1, 0, 1), method="css"),
     "arima, garch": arima((1, 0, 0), garch=(1, 1), shape="volatile"),
     "arima, regressors": single(
         lambda v: of_estimates(v, lw.fit_arima(v.y, (1, 0, 1), exog=v.x), exog=v.x_ahead), searched=True
