@@ -2,6 +2,7 @@ import re
 
 import lagwise as lw
 import numpy as np
+import pandas as pd
 import pytest
 from matplotlib import pyplot
 from oracles import var_sample
@@ -105,3 +106,22 @@ def test_a_forecast_plot_draws_the_chosen_series():
 def test_a_network_summary_names_the_cause_first():
     y = lw.Process(ar=[[[0, 0], [0.8, 0]]]).simulate(500, seed=0)
     assert [row[0] for row in lw.granger_matrix(y, 1, alpha=1e-4).summary().tables[0].rows] == ["y0 to y1"]
+
+
+@pytest.mark.parametrize(
+    ("index", "labels"),
+    [
+        (pd.period_range(end="2024Q3", periods=20, freq="Q"), ["2024Q4", "2025Q1"]),
+        (
+            pd.date_range(end="2024-03-01 22:00", periods=20, freq="h", tz="Asia/Tokyo"),
+            ["2024-03-01 23:00", "2024-03-02 00:00"],
+        ),
+        (
+            pd.date_range(end="2024-03-01", periods=20, freq="500ms"),
+            ["2024-03-01 00:00:00.500", "2024-03-01 00:00:01.000"],
+        ),
+    ],
+)
+def test_a_forecast_summary_writes_time_as_the_data_does(index, labels):
+    ahead = lw.fit_var(pd.Series(var_sample(0, 20, 1)[:, 0], index), 1).forecast(2)
+    assert [row[0] for row in ahead.summary().tables[0].rows] == labels

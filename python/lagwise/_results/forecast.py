@@ -103,7 +103,7 @@ class Forecast(Record):
     def summary(self) -> Summary:
         """Give the forecasts and their intervals as a report, with a table for each series."""
         dates, steps = self._dates, len(self.mean)
-        when = map(str, range(1, steps + 1)) if dates is None else map(dates.style.text, dates.stamps)
+        when = map(str, range(1, steps + 1)) if dates is None else _date_labels(dates)
         labels, header = list(when), ("step" if dates is None else "", "mean", "std. error", "lower", "upper")
         values = np.stack([self.mean, self.stderr, self.lower, self.upper], axis=-1).reshape(steps, -1, 4)
         tables = [
@@ -123,6 +123,19 @@ class Forecast(Record):
     def __repr__(self) -> str:
         series = repr(self.names[0]) if self.data.k == 1 else f"{self.data.k} series"
         return f"Forecast({len(self.mean)} steps of {series}, {100 * self.level:g}% intervals)"
+
+
+def _date_labels(dates: Dates) -> list[str]:
+    """Write periods as pandas does, and stamps to the coarsest unit that loses nothing from any of them."""
+    stamps, style = dates
+    if style.numbered:
+        return list(map(style.text, stamps))
+    if style.period is not None:
+        return list(map(str, style.to_pandas(stamps)))
+    clock = style.to_clock(stamps)
+    shortened = (clock.astype(f"M8[{unit}]") for unit in ("D", "m", "s", "ms", "us"))
+    exact = next((short for short in shortened if (short == clock).all()), clock)
+    return [str(stamp).replace("T", " ") for stamp in exact]
 
 
 def _cells(mean: float, stderr: float, lower: float, upper: float) -> tuple[str, ...]:
