@@ -1,5 +1,6 @@
 """Many series end to end, each in time order and with its gaps filled in, as `read` would give it."""
 
+import reprlib
 from collections.abc import Mapping
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -60,7 +61,13 @@ def read_panel(data: Any, id: str, time: str, value: Any, exog: Any) -> Panel:
     try:
         wide = read(data, "y", any_order=True)
     except DataError as error:
-        raise DataError(f"{error}. If this is a long frame, name its id column: it has no {id!r}") from None
+        columns = list(getattr(data, "column_names", getattr(data, "columns", ())))
+        if not columns:
+            raise
+        raise DataError(
+            f"the frame has no id column {id!r}; if it is a long frame, pass one of its columns as id=: "
+            f"{reprlib.repr(columns)}. If each column is a series: {error}"
+        ) from None
     if wide.trial_starts:
         raise TypeError("Trials are recordings of one model; pass them to fit_var, or pass a dict of series")
     if wide.labelled and time in wide.names:
