@@ -1,7 +1,12 @@
+from decimal import Decimal
+from uuid import UUID
+from zoneinfo import ZoneInfo
+
 import lagwise as lw
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose
 from oracles import var_sample
@@ -177,3 +182,47 @@ def test_one_wide_row_gives_each_series_one_value(dated):
     rows = wide.iloc if dated else wide.to_numpy()
     fits = lw.fit_many(rows[:50], lw.fit_arima, **MODEL)
     pd.testing.assert_frame_equal(fits.append(rows[52]).forecast(2), fits.append(rows[52:53]).forecast(2))
+
+
+STAMPS = pd.to_datetime(["2020-01-01", "2020-07-01"])
+
+
+@pytest.mark.parametrize(
+    "ids",
+    [
+        STAMPS,
+        STAMPS.tz_localize("Europe/Paris"),
+        STAMPS.to_period("Q"),
+        STAMPS.date,
+        STAMPS.as_unit("ns").to_numpy(),
+        [stamp.replace(tzinfo=ZoneInfo("Europe/Paris")) for stamp in STAMPS.to_pydatetime()],
+        [UUID(int=1), UUID(int=2)],
+        [Decimal("1.10"), b"\xff"],
+        [("north", STAMPS[0]), ("south", STAMPS[1])],
+        [-1, 2**63],
+    ],
+)
+def test_saved_fits_keep_their_ids(ids, tmp_path):
+    fits = lw.fit_many(dict(zip(ids, var_sample(0, 30, 2).T, strict=True)), lw.fit_arima, **MODEL)
+    fits.save(tmp_path / "fits")
+    loaded = lw.load(tmp_path / "fits")
+    assert [(id, type(id), str(id)) for id in loaded] == [(id, type(id), str(id)) for id in ids]
+    pd.testing.assert_frame_equal(loaded.forecast(2), fits.forecast(2))
+
+
+def test_an_id_that_cannot_be_saved_is_refused(tmp_path):
+    fits = lw.fit_many({np.timedelta64(1, "ns"): var_sample(0, 30, 1)}, lw.fit_arima, **MODEL)
+    with pytest.raises(TypeError, match="timedelta64 cannot be saved"):
+        fits.save(tmp_path / "fits")
+
+
+def test_pyarrow_tables_hold_ids_past_the_signed_integers():
+    fits = lw.fit_many({2**63 + 1: pa.array(var_sample(0, 30, 1)[:, 0])}, lw.fit_arima, **MODEL)
+    for table in (fits.to_frame(), fits.forecast(1)):
+        assert table["unique_id"].to_pylist() == [2**63 + 1]
+
+
+@pytest.mark.parametrize("wrap", [pd.DataFrame, pl.from_pandas])
+def test_a_wrong_id_is_the_first_thing_said(wrap):
+    with pytest.raises(lw.DataError, match=r"^the frame has no id column 'shop'.* id=: \['unique_id', 'ds'"):
+        lw.forecast_many(wrap(long()), lw.auto_arima, 1, id="shop")

@@ -20,6 +20,7 @@ import numpy as np
 
 import lagwise
 from lagwise._record import KINDS, Record
+from lagwise._results.labels import SavedLabel
 
 VERSION = 1
 ALIGNMENT = 16
@@ -32,7 +33,7 @@ class _Packer:
         self._size = 0
 
     def pack(self, value: Any) -> Any:
-        if isinstance(value, np.generic):
+        if isinstance(value, np.generic) and value.dtype.kind not in "Mm":
             value = value.item()
         if value is None or isinstance(value, bool | int | float | str):
             return value
@@ -48,7 +49,7 @@ class _Packer:
             return {"pairs": [[self.pack(key), self.pack(item)] for key, item in value.items()]}
         if isinstance(value, tuple | list):
             return [self.pack(item) for item in value]
-        raise TypeError(f"a {type(value).__name__} cannot be saved; use text or whole numbers as labels")
+        return self.pack(SavedLabel.of(value))
 
     def _pack_array(self, array: Any) -> Any:
         if id(array) not in self._nodes:
@@ -100,6 +101,8 @@ def load(path: str | os.PathLike[str]) -> Any:
                 manifest = json.loads(archive.read("manifest.json"))
                 if manifest["version"] <= VERSION:
                     return _unpack(manifest["root"], archive.read("arrays.bin"))
+        except ImportError:
+            raise
         except Exception as error:
             raise ValueError(
                 f"{path} is not a saved lagwise fit, or is damaged; save the fit again"
@@ -120,6 +123,8 @@ def _unpack(node: Any, blob: bytes) -> Any:
         array = np.frombuffer(blob, node["dtype"], math.prod(node["shape"]), node["offset"])
         return np.require(array.reshape(node["shape"]), array.dtype.newbyteorder("="), "A")
     cls, fields = _kind(node["kind"]), {name: _unpack(item, blob) for name, item in node["fields"].items()}
+    if cls is SavedLabel:
+        return SavedLabel(**fields).restored()
     if not issubclass(cls, Record):
         return cls(**fields)
     if fields.keys() != {field.name for field in dataclasses.fields(cls)}:

@@ -22,7 +22,7 @@ from lagwise.many.calls import FitFunction, call_fit, has_converged, quiet_conve
 from lagwise.many.long import Roles, is_long, read_long
 from lagwise.many.panel import Panel, exog_for, read_panel, split_columns
 from lagwise.many.report import attempt, report
-from lagwise.many.table import forecast_frame
+from lagwise.many.table import forecast_frame, id_column
 
 
 @record
@@ -87,7 +87,7 @@ class Fits(Savable, Mapping[Any, Any]):
         }
         models = {"model": [getattr(fit, "_title", type(fit).__name__) for fit in fits]}
         return make_frame(
-            {self.roles.id: list(self.fits)}
+            {self.roles.id: id_column(list(self.fits), 1, self.like.library)}
             | models
             | columns
             | {"converged": list(map(has_converged, fits))},

@@ -19,14 +19,9 @@ Origin = tuple[TimeAxis | None, int]
 def forecast_frame(ids: list[Any], origins: list[Origin], bounds: Array, like: Data, roles: Roles) -> Frame:
     """Lay out ``bounds``, which is ``(series, 3, steps, k)``: the means, lower bounds and upper bounds."""
     count, _, steps, k = bounds.shape
-    labels = np.empty(count, object)
-    labels[:] = ids
-    if count and set(map(type, ids)) == {int}:
-        labels = labels.astype(np.int64 if max(ids) < 2**63 else np.uint64)
-    repeated: Any = labels.repeat(steps * k)
     dates = _dates_ahead(origins, steps, roles.time)
     columns = {
-        roles.id: repeated.tolist() if like.library != "pandas" and labels.dtype == object else repeated,
+        roles.id: id_column(ids, steps * k, like.library),
         roles.time: dates._replace(stamps=dates.stamps.repeat(k)),
     }
     if not like.univariate:
@@ -35,6 +30,19 @@ def forecast_frame(ids: list[Any], origins: list[Origin], bounds: Array, like: D
         columns | {name: bounds[:, i].ravel() for i, name in enumerate(("mean", "lower", "upper"))},
         like.library,
     )
+
+
+def id_column(ids: list[Any], repeats: int, library: str) -> Any:
+    """Repeat each id. Whole numbers get a type that holds them all, which pyarrow would not find for itself."""
+    labels = np.empty(len(ids), object)
+    labels[:] = ids
+    if set(map(type, ids)) == {int}:
+        lowest, highest = min(ids), max(ids)
+        for dtype in (np.int64, np.uint64):
+            if np.iinfo(dtype).min <= lowest and highest <= np.iinfo(dtype).max:
+                return labels.astype(dtype).repeat(repeats)
+    column = labels.repeat(repeats)
+    return column if library == "pandas" else column.tolist()
 
 
 def _dates_ahead(origins: list[Origin], steps: int, name: str) -> Dates:
