@@ -61,12 +61,12 @@ def read_panel(data: Any, id: str, time: str, value: Any, exog: Any) -> Panel:
     try:
         wide = read(data, "y", any_order=True)
     except DataError as error:
-        columns = list(getattr(data, "column_names", getattr(data, "columns", ())))
-        if not columns:
+        names = list(getattr(data, "column_names", getattr(data, "columns", ())))
+        if not names:
             raise
         raise DataError(
             f"the frame has no id column {id!r}; if it is a long frame, pass one of its columns as id=: "
-            f"{reprlib.repr(columns)}. If each column is a series: {error}"
+            f"{reprlib.repr(names)}. If each column is a series: {error}"
         ) from None
     if wide.trial_starts:
         raise TypeError("Trials are recordings of one model; pass them to fit_var, or pass a dict of series")
