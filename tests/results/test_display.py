@@ -60,7 +60,25 @@ def test_the_ccf_plot_says_which_side_leads():
 def test_latex_sets_numbers_as_mathematics():
     summary = lw.fit_arima(lw.datasets.airline(), (0, 1, 1), (0, 1, 1, 12), boxcox=0).summary()
     assert r"ma1 & $-0.4018$ & $0.08964$ & $-4.48$ & $7.4 \times 10^{-6}$" in summary.to_latex()
-    assert "AIC: $-483.39$" in summary.to_latex()
+    assert "AIC:~$-483.39$" in summary.to_latex()
+    assert r"(1 - 0.5569 B^{12})" in summary.to_latex()
+
+
+def test_latex_has_no_character_that_stops_pdflatex_or_joins_its_neighbour():
+    fit = lw.fit_var(pd.DataFrame(var_sample(0, 40, 2), columns=["Δ CO₂ ≥ β", "a--b"]), 1)
+    latex = fit.summary().to_latex()
+    assert latex.isascii()
+    assert r"$\Delta$ CO${}_2$ $\geq$ $\beta$.L1" in latex
+    assert "--" not in latex
+
+
+def test_a_latex_table_larger_than_a_page_is_cut_with_nothing_lost():
+    fit = lw.fit_var(var_sample(0, 200, 12), 2)
+    pieces = re.findall(r"begin\{tabular\}\{l(r+)\}(.*?)\\end", fit.summary().compact().to_latex(), re.S)
+    assert max(len(columns) for columns, _ in pieces) <= 10
+    assert max(body.count("\n") for _, body in pieces) <= 40
+    stderr = [float(cell) for _, body in pieces for cell in re.findall(r"\$\((.*?)\)\$", body)]
+    np.testing.assert_allclose(sorted(stderr), sorted(fit.stderr), rtol=1e-3)
 
 
 def test_a_compact_summary_has_a_column_for_each_equation():

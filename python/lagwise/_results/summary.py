@@ -2,7 +2,6 @@
 
 import html
 import math
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,24 +9,7 @@ from typing import NamedTuple
 
 from lagwise._record import Record, record
 
-_LATEX = str.maketrans(
-    {char: "\\" + char for char in "&%$#_{}"}
-    | {
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-        "[": "{[}",
-        "]": "{]}",
-        "*": "{*}",
-        "\n": " ",
-    }
-)
 _TEXT_WIDTH = 88
-#: A number as `figure` and `probability` write it, perhaps in brackets.
-_NUMBER = re.compile(r"(?P<digits>[(<]?-?\d+\.?\d*)(?:e(?P<power>[-+]\d+))?(?P<close>\)?)")
 #: How the caption of a vector model's coefficient table starts.
 _EQUATION = "Equation for "
 
@@ -113,10 +95,10 @@ class Summary(Record):
     _repr_html_ = to_html
 
     def to_latex(self) -> str:
-        """Give the report as LaTeX that needs no package."""
-        facts = "; ".join(f"{_latex(label)}: {_latex_value(value)}" for label, value in self.facts)
-        parts = [rf"\textbf{{{_latex(self.title)}}}", facts, *map(_latex_table, self.tables)]
-        return "\n\n".join([*parts, *map(_latex, self.notes)]) + "\n"
+        """Give the report as LaTeX that needs no package. A table too wide or long for a page is cut into several."""
+        from lagwise._results.latex import to_latex
+
+        return to_latex(self)
 
 
 def _side_by_side(equations: Sequence[Table]) -> Table:
@@ -154,27 +136,3 @@ def _html_table(table: Table) -> str:
     body = "\n".join(row(cells, "td") for cells in table.rows)
     caption = f"<caption>{html.escape(table.caption)}</caption>"
     return f"<table>{caption}\n<thead>{row(table.header, 'th')}</thead>\n<tbody>\n{body}\n</tbody></table>"
-
-
-def _latex(text: str) -> str:
-    return text.translate(_LATEX)
-
-
-def _latex_value(text: str) -> str:
-    """Set a number as mathematics, for its minus sign and its power of ten, and anything else as text."""
-    number = _NUMBER.fullmatch(text)
-    if number is None:
-        return _latex(text)
-    power = rf" \times 10^{{{int(number['power'])}}}" if number["power"] else ""
-    return f"${number['digits']}{power}{number['close']}$"
-
-
-def _latex_table(table: Table) -> str:
-    def row(cells: Sequence[str]) -> str:
-        return " & ".join([_latex(cells[0]), *map(_latex_value, cells[1:])]) + r" \\"
-
-    width = len(table.header)
-    caption = [rf"\multicolumn{{{width}}}{{l}}{{{_latex(table.caption)}}} \\"] if table.caption else []
-    header = " & ".join(map(_latex, table.header)) + r" \\"
-    lines = [*caption, r"\hline", header, r"\hline", *map(row, table.rows), r"\hline"]
-    return "\n".join([rf"\begin{{tabular}}{{l{'r' * (width - 1)}}}", *lines, r"\end{tabular}"])
