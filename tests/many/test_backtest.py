@@ -61,3 +61,9 @@ def test_a_window_stops_at_a_row_without_regressors(fit, options, refit):
     assert np.isnan(result.mean).tolist() == [[True, True], [fit is lw.fit_var] * 2, [False, False]]
     inside = (result.lower <= result.actual) & (result.actual <= result.upper)
     assert_allclose(result.coverage, inside[2 if fit is lw.fit_var else 1 :].mean(axis=0))
+
+
+def test_scores_that_do_not_exist_are_left_blank():
+    result = lw.backtest([*[5.0] * 30, np.nan, 5.0], lw.auto_arima, 2, windows=1)
+    assert result.summary().tables[0].rows == [("1", "", "", "", ""), ("2", "0", "0", "", "100%")]
+    assert "100% inside" in repr(result)

@@ -77,4 +77,4 @@ def label_time(ax: Any, data: Data) -> None:
 
 def whole_ticks(ax: Any) -> None:
     """Put the horizontal ticks on whole numbers."""
-    ax.xaxis.get_major_locator().set_params(integer=True)
+    ax.xaxis.get_major_locator().set_params(integer=True, min_n_ticks=1)

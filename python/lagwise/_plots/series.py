@@ -93,6 +93,8 @@ def plot_backtest(result: "Backtest", ax: Any) -> Any:
         errors.set_title(
             f"{np.nanmean(coverage[:, j]):.0%} inside the {100 * result.level:g}% interval", loc="left"
         )
+        errors.update_datalim([(1, 0)])  # so that the margin above the points is a share of their height
+        errors.autoscale_view()
         errors.set(xlabel="horizon", ylim=(0, None))
         errors.legend(frameon=False)
         whole_ticks(errors)

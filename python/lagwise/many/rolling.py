@@ -30,6 +30,10 @@ def _mean_observed(values: Array) -> Array:
     return means
 
 
+def _percent(share: float) -> str:
+    return "" if np.isnan(share) else f"{100 * share:.3g}%"
+
+
 @record
 class Backtest(Savable):
     """Forecasts from rolling origins.
@@ -117,7 +121,7 @@ class Backtest(Savable):
             Table(
                 str(name),
                 ("horizon", "MAE", "RMSE", "MASE", "coverage"),
-                [(str(h), *map(figure, row[:3]), f"{row[3]:.0%}") for h, row in enumerate(scores[:, j], 1)],
+                [(str(h), *map(figure, row[:3]), _percent(row[3])) for h, row in enumerate(scores[:, j], 1)],
             )
             for j, name in enumerate(self.names)
         ]
@@ -132,8 +136,8 @@ class Backtest(Savable):
         return plot_backtest(self, ax)
 
     def __repr__(self) -> str:
-        inside = f"{np.nanmean(self.coverage):.0%} inside the {100 * self.level:g}% intervals"
-        scores = f"MASE {np.nanmean(self.mase):.3g}, {inside}"
+        mase, coverage = (_mean_observed(score.ravel()) for score in (self.mase, self.coverage))
+        scores = f"MASE {mase:.3g}, {coverage:.0%} inside the {100 * self.level:g}% intervals"
         return f"Backtest({len(self.origins)} windows of {self.mean.shape[1]} steps; {scores})"
 
 
