@@ -1,4 +1,6 @@
+import warnings
 from decimal import Decimal
+from threading import Thread
 from uuid import UUID
 from zoneinfo import ZoneInfo
 
@@ -226,3 +228,32 @@ def test_pyarrow_tables_hold_ids_past_the_signed_integers():
 def test_a_wrong_id_is_the_first_thing_said(wrap):
     with pytest.raises(lw.DataError, match=r"^the frame has no id column 'shop'.* id=: \['unique_id', 'ds'"):
         lw.forecast_many(wrap(long()), lw.auto_arima, 1, id="shop")
+
+
+def test_a_list_of_series_is_pointed_to_a_dict():
+    with pytest.raises(lw.DataError, match="as a dict"):
+        lw.forecast_many([np.arange(30), np.arange(40)], lw.auto_arima, 1)
+
+
+def test_an_id_column_named_like_a_result_is_kept():
+    frame = long().rename(columns={"unique_id": "series"})
+    table = lw.forecast_many(frame, lw.fit_var, 1, id="series", value=["y", "price"], lags=1)
+    assert (table["series"].tolist(), table["series_"].tolist()) == (list("aabbccdd"), ["y", "price"] * 4)
+    fits = lw.fit_many(long().rename(columns={"unique_id": "model"}), lw.fit_arima, id="model", **MODEL)
+    assert fits.to_frame()["model"].tolist() == list("abcd")
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_a_batch_holds_back_its_own_fits_warnings_and_no_other_threads(threads):
+    def fit(y):
+        warnings.warn("inside", lw.ConvergenceWarning, stacklevel=1)
+        other = Thread(target=warnings.warn, args=("beside", lw.ConvergenceWarning))
+        other.start()
+        other.join()
+        return lw.fit_var(y, 1)
+
+    with warnings.catch_warnings(record=True) as caught, lw.threads(threads):
+        warnings.simplefilter("always")
+        lw.fit_many(var_sample(0, 30, 2), fit)
+        warnings.warn("after", lw.ConvergenceWarning, stacklevel=1)
+    assert [str(warning.message) for warning in caught] == ["beside", "beside", "after"]

@@ -1,15 +1,17 @@
 """Calling a fit function that may be the user's own."""
 
 import warnings
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import Any
+from collections.abc import Callable
+from contextvars import ContextVar
+from typing import Any, TypeVar
 
 from lagwise._errors import ConvergenceWarning
 from lagwise._input import Data
 from lagwise.datasets import Dataset
 
 FitFunction = Callable[..., Any]
+T = TypeVar("T")
+R = TypeVar("R")
 
 
 def call_fit(fit: FitFunction, data: Data, exog: Data | None, options: dict[str, Any]) -> Any:
@@ -40,12 +42,33 @@ def _container(data: Data) -> Any:
     )
 
 
-@contextmanager
-def quiet_convergence() -> Iterator[None]:
-    """Hold back each fit's own warning. The caller gives one for all, from their `converged`."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)
-        yield
+_quiet = ContextVar("quiet", default=False)
+
+
+class _MatchesWhileQuiet(type):
+    def __subclasscheck__(cls, category: type) -> bool:
+        return _quiet.get() and issubclass(category, ConvergenceWarning)
+
+
+class _WarningInBatch(Warning, metaclass=_MatchesWhileQuiet):
+    """To a filter, any `ConvergenceWarning` from a thread that is inside a call wrapped by `quietly`."""
+
+
+def quietly(task: Callable[[T], R]) -> Callable[[T], R]:
+    """Make a task hold back each fit's own warning. The caller gives one for all, from their `converged`.
+
+    Filters belong to the process, so ``catch_warnings`` would silence other threads, and for good if two overlapped.
+    """
+    warnings.simplefilter("ignore", _WarningInBatch)
+
+    def quiet_task(item: T) -> R:
+        token = _quiet.set(True)
+        try:
+            return task(item)
+        finally:
+            _quiet.reset(token)
+
+    return quiet_task
 
 
 def has_converged(fit: Any) -> bool:

@@ -11,6 +11,7 @@ from lagwise.many.calls import FitFunction
 from lagwise.many.fits import forecast_panel
 from lagwise.many.panel import read_panel
 from lagwise.many.report import warnings_for
+from lagwise.many.table import beside
 
 
 def forecast_partitions(
@@ -30,9 +31,8 @@ def forecast_partitions(
         )
     empty = data.head(0, compute=False)._meta[[id, time]].reset_index(drop=True)
     empty = empty.astype({id: object}) if empty[id].dtype == "category" else empty
-    if isinstance(value, list | tuple):
-        empty = empty.assign(series="")
-    empty = empty.assign(mean=0.0, lower=0.0, upper=0.0)
+    series = {"series": ""} if isinstance(value, list | tuple) else {}
+    empty = type(empty)(beside(dict(empty.items()), series | dict.fromkeys(("mean", "lower", "upper"), 0.0)))
 
     def forecast(rows: Frame) -> Frame:
         if not len(rows):

@@ -18,11 +18,11 @@ from lagwise._results.tables import make_frame
 from lagwise._types import Frame
 from lagwise._workers import map_in_threads
 from lagwise.many.arima import Batch
-from lagwise.many.calls import FitFunction, call_fit, has_converged, quiet_convergence
+from lagwise.many.calls import FitFunction, call_fit, has_converged, quietly
 from lagwise.many.long import Roles, is_long, read_long
 from lagwise.many.panel import Panel, exog_for, read_panel, split_columns
 from lagwise.many.report import attempt, report
-from lagwise.many.table import forecast_frame, id_column
+from lagwise.many.table import beside, forecast_frame, id_column
 
 
 @record
@@ -86,13 +86,9 @@ class Fits(Savable, Mapping[Any, Any]):
             name: [getattr(fit, name, np.nan) for fit in fits] for name in ("nobs", "loglik", "aicc", "bic")
         }
         models = {"model": [getattr(fit, "_title", type(fit).__name__) for fit in fits]}
-        return make_frame(
-            {self.roles.id: id_column(list(self.fits), 1, self.like.library)}
-            | models
-            | columns
-            | {"converged": list(map(has_converged, fits))},
-            self.like.library,
-        )
+        ids = {self.roles.id: id_column(list(self.fits), 1, self.like.library)}
+        converged = {"converged": list(map(has_converged, fits))}
+        return make_frame(beside(ids, models | columns | converged), self.like.library)
 
     def forecast(self, steps: int, *, exog: Any = None, level: float = 0.95) -> Frame:
         """Forecast every series, as a long frame: id, time, mean, lower, upper.
@@ -154,8 +150,7 @@ class Fits(Savable, Mapping[Any, Any]):
             y, regressors = new[id]
             return self.fits[id].append(y, exog=exog_for(regressors, id), refit=refit)
 
-        with quiet_convergence():
-            outcomes = map_in_threads(lambda id: attempt(lambda: add(id)), list(new), "Adding rows")
+        outcomes = map_in_threads(quietly(lambda id: attempt(lambda: add(id))), list(new), "Adding rows")
         added = Fits._of(*_sort_out(dict(zip(new, outcomes, strict=True))), self.roles, self.like)
         errors = {id: error for id, error in self.errors.items() if id not in added.fits} | added.errors
         result = Fits._of(self.fits | added.fits, errors, self.roles, self.like)
@@ -209,12 +204,11 @@ def _fit_panel(panel: Panel, fit: FitFunction, options: dict[str, Any]) -> Fits:
     if batch is not None:
         outcomes = batch.fit()
     else:
-        with quiet_convergence():
-            outcomes = map_in_threads(
-                lambda index: attempt(lambda: call_fit(fit, *panel.series(index), options)),
-                range(len(panel.ids)),
-                "Fitting series",
-            )
+        outcomes = map_in_threads(
+            quietly(lambda index: attempt(lambda: call_fit(fit, *panel.series(index), options))),
+            range(len(panel.ids)),
+            "Fitting series",
+        )
     return Fits._of(
         *_sort_out(dict(zip(panel.ids, outcomes, strict=True)) | panel.unreadable),
         panel.roles,

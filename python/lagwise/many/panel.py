@@ -62,6 +62,10 @@ def read_panel(data: Any, id: str, time: str, value: Any, exog: Any) -> Panel:
         wide = read(data, "y", any_order=True)
     except DataError as error:
         names = list(getattr(data, "column_names", getattr(data, "columns", ())))
+        if isinstance(data, list | tuple):
+            raise DataError(
+                f"a list is read as rows, so pass several series as a dict. As rows: {error}"
+            ) from None
         if not names:
             raise
         raise DataError(

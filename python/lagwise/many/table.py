@@ -20,16 +20,18 @@ def forecast_frame(ids: list[Any], origins: list[Origin], bounds: Array, like: D
     """Lay out ``bounds``, which is ``(series, 3, steps, k)``: the means, lower bounds and upper bounds."""
     count, _, steps, k = bounds.shape
     dates = _dates_ahead(origins, steps, roles.time)
-    columns = {
+    keys = {
         roles.id: id_column(ids, steps * k, like.library),
         roles.time: dates._replace(stamps=dates.stamps.repeat(k)),
     }
-    if not like.univariate:
-        columns["series"] = list(like.names) * (count * steps)
-    return make_frame(
-        columns | {name: bounds[:, i].ravel() for i, name in enumerate(("mean", "lower", "upper"))},
-        like.library,
-    )
+    series = {} if like.univariate else {"series": list(like.names) * (count * steps)}
+    values = {name: bounds[:, i].ravel() for i, name in enumerate(("mean", "lower", "upper"))}
+    return make_frame(beside(keys, series | values), like.library)
+
+
+def beside(keys: dict[Any, Any], results: dict[str, Any]) -> dict[Any, Any]:
+    """Put columns after those that the user named. One whose name is taken gets a trailing underscore."""
+    return keys | {f"{name}_" if name in keys else name: column for name, column in results.items()}
 
 
 def id_column(ids: list[Any], repeats: int, library: str) -> Any:
