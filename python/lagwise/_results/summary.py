@@ -95,7 +95,7 @@ class Summary(Record):
     _repr_html_ = to_html
 
     def to_latex(self) -> str:
-        """Give the report as LaTeX that needs no package. A table too wide or long for a page is cut into several."""
+        """Give the report as LaTeX that needs no package."""
         from lagwise._results.latex import to_latex
 
         return to_latex(self)
