@@ -105,3 +105,17 @@ def test_a_difference_that_would_remove_a_regressor_is_left_out():
 def test_bad_arguments_are_explained(options, message):
     with pytest.raises(ValueError, match=message):
         lw.auto_arima(PASSENGERS, **options)
+
+
+@pytest.mark.parametrize("refit", [False, True])
+def test_an_exact_fit_lasts_until_the_data_departs_from_it(refit):
+    fit = lw.auto_arima(np.zeros(30)).append([0.0], refit=refit)
+    assert (fit.sigma2, fit.loglik, fit.nobs) == (0, np.inf, 31)
+    y = np.r_[np.zeros(31), 4, 0, 7, 2]
+    ahead = fit.append(y[31:], refit=refit).forecast(1)
+    assert_allclose([ahead.mean[0], ahead.stderr[0]], [y.mean(), y.std()])
+
+    line = lw.auto_arima(TIME[:40]).append(TIME[40:], refit=refit)
+    assert_allclose(line.forecast(1).upper, [48])
+    assert line.summary().tables[0].rows[0][:3] == ("drift", "1.000", "exact")
+    assert line.append([50.0], refit=refit).sigma2 == pytest.approx(np.diff(np.r_[TIME, 50]).var())

@@ -113,6 +113,21 @@ def test_intervals_and_paths_can_follow_the_volatility():
     assert "alpha1" in str(fit.summary())
 
 
+@pytest.mark.parametrize("order", [(0, 1, 0), (1, 1, 1)])
+@pytest.mark.parametrize("missing", ["y", "exog"])
+def test_missing_last_rows_have_the_volatility_of_rows_ahead(order, missing):
+    x = np.random.default_rng(0).standard_normal(506)
+    y = np.r_[volatile(500), 6].cumsum() + 2 * x[:501]
+    fit, gap = lw.fit_arima(y, order, exog=x[:501], trend="c", garch=(1, 1)), np.full(3, np.nan)
+    later = fit.append(gap, exog=x[501:504]) if missing == "y" else fit.append(np.ones(3), exog=gap)
+    for flag in (False, True):
+        expected = fit.forecast(5, exog=x[501:], parameter_uncertainty=flag)
+        found = later.forecast(2, exog=x[504:], parameter_uncertainty=flag)
+        assert_allclose([found.mean, found.stderr], [expected.mean[3:], expected.stderr[3:]])
+    paths = later.simulate(2, paths=50, exog=x[504:], seed=1)
+    assert_allclose(paths, fit.simulate(5, paths=50, exog=x[501:], seed=1)[:, 3:])
+
+
 @pytest.mark.parametrize(
     "make",
     [

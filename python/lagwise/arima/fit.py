@@ -1,8 +1,9 @@
 """A fitted ARIMA model."""
 
+import math
 import warnings
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -30,6 +31,15 @@ _NO_CURVATURE = (
     "The likelihood is flat, or has no peak, in some direction, so there are no standard errors. "
     "Fit a model with fewer terms."
 )
+
+
+class _Horizon(NamedTuple):
+    """The rows that the core is to predict, and what they follow."""
+
+    tables: Tables
+    garch: "GARCHFit | None"
+    steps: int
+    exog: Array | None
 
 
 @record
@@ -78,6 +88,10 @@ class ARIMAFit(Fit):
     def _tables(self) -> Tables:
         return tables(self.data, self.exog)
 
+    def _first_rows(self, count: int) -> Tables:
+        y, exog = self._tables
+        return y[:count], None if exog is None else exog[:count]
+
     @property
     def order(self) -> Order:
         """``(p, d, q)``."""
@@ -120,8 +134,7 @@ class ARIMAFit(Fit):
 
     @cached
     def _covariance_root(self) -> Array | None:
-        (y, exog), rows = self._tables, self.estimation_rows
-        return core.covariance_root(self._model, (y[:rows], None if exog is None else exog[:rows]))
+        return core.covariance_root(self._model, self._first_rows(self.estimation_rows))
 
     def _root_or_nan(self) -> Array:
         if self._covariance_root is not None:
@@ -157,7 +170,10 @@ class ARIMAFit(Fit):
 
     @property
     def _checked_errors(self) -> Array:
-        return self._filtered[1] if self.garch is None else self.garch._checked_errors
+        if self.garch is None:
+            return self._filtered[1]
+        standardized = self.garch.standardized_resid.reshape(-1, 1)
+        return np.concatenate([np.full((self.data.n - len(standardized), 1), np.nan), standardized])
 
     @property
     def _noise(self) -> Data:
@@ -177,6 +193,24 @@ class ARIMAFit(Fit):
     @property
     def _season(self) -> int:
         return self.form.seasonal[3] if self.form.seasonal[3] > 1 else super()._season
+
+    @cached
+    def _missing_last_rows(self) -> int:
+        is_gap = np.isnan(self.data.values[:, 0])
+        if self.exog is not None:
+            is_gap |= np.isnan(self.exog.values).any(axis=1)
+        return int(is_gap[::-1].argmin())
+
+    def _horizon(self, steps: int, exog: DataLike) -> _Horizon:
+        """Give the `steps` rows ahead. With GARCH, missing last rows come first: their noise has its variances too."""
+        future = read_future(exog, self.exog, self.data, steps)
+        if self.garch is None or not (missing := self._missing_last_rows):
+            return _Horizon(self._tables, self.garch, steps, future)
+        # Regressors move only their own row, and these rows are dropped.
+        future = None if future is None else np.pad(future, [(missing, 0), (0, 0)])
+        end = self.data.n - missing
+        garch = self.garch.applied_to(self._noise.rows(0, end))
+        return _Horizon(self._first_rows(end), garch, missing + steps, future)
 
     def forecast(
         self, steps: int, *, exog: DataLike = None, level: float = 0.95, parameter_uncertainty: bool = False
@@ -205,9 +239,10 @@ class ARIMAFit(Fit):
             and (root := self._covariance_root) is None
         ):
             raise DataError(f"parameter_uncertainty needs standard errors. {_NO_CURVATURE}")
-        future = read_future(exog, self.exog, data, steps)
-        variances = None if self.garch is None else self.garch.variances_ahead(steps)
-        mean, stderr = core.forecast(self._model, self._tables, steps, future, root, variances)
+        past, garch, rows, future = self._horizon(steps, exog)
+        variances = None if garch is None else garch.variances_ahead(rows)
+        mean, stderr = core.forecast(self._model, past, rows, future, root, variances)
+        mean, stderr = mean[-steps:], stderr[-steps:]
         if not data.univariate:
             mean, stderr = mean[:, None], stderr[:, None]
         forecast = Forecast(mean, stderr, level, data)
@@ -222,11 +257,16 @@ class ARIMAFit(Fit):
         >>> fit.simulate(12, paths=500, seed=0).shape
         (500, 12)
         """
-        plan = (_checks.count("steps", steps, 1), _checks.count("paths", paths, 1), _checks.seed(seed))
-        future = read_future(exog, self.exog, self.data, plan[0])
+        steps, paths, key = (
+            _checks.count("steps", steps, 1),
+            _checks.count("paths", paths, 1),
+            _checks.seed(seed),
+        )
+        past, garch, rows, future = self._horizon(steps, exog)
         # The noise needs other random numbers than the state at the origin.
-        noise = None if self.garch is None else self.garch.simulate(steps, paths=paths, seed=plan[2] + 2**63)
-        values = core.simulate(self._model, self._tables, future, plan, noise)
+        noise = None if garch is None else garch.simulate(rows, paths=paths, seed=key + 2**63)
+        values = core.simulate(self._model, past, future, (rows, paths, key), noise)
+        values = np.ascontiguousarray(values[:, -steps:])
         if self.estimates[2] is not None:
             values = core.untransform(self.estimates[2], values)
         return values if self.data.univariate else values[..., None]
@@ -240,7 +280,8 @@ class ARIMAFit(Fit):
             The new rows alone. Named columns are matched by name, and dated rows by date.
         refit : bool
             Whether to estimate again, with the same orders. If not, only the residuals, `nobs`,
-            `loglik` and the forecast origin change.
+            `loglik` and the forecast origin change. A fit with a `sigma2` of 0 is estimated again
+            if and only if the new rows depart from it.
 
         Examples
         --------
@@ -250,9 +291,12 @@ class ARIMAFit(Fit):
         """
         data, regressors = extend(self.data, self.exog, y_new, exog)
         data.require_single("an ARIMA model")
-        if _checks.flag("refit", refit):
-            return estimate(data, regressors, self.form, None if self.garch is None else self.garch.order)
+        garch_order, is_exact = None if self.garch is None else self.garch.order, self.sigma2 == 0
+        if _checks.flag("refit", refit) and not is_exact:
+            return estimate(data, regressors, self.form, garch_order)
         loglik, nobs = core.loglik(self._model, tables(data, regressors))
+        if is_exact and loglik == -math.inf:
+            return estimate(data, regressors, self.form, garch_order)
         longer = replace(self, data=data, exog=regressors, loglik=loglik, nobs=nobs)
         return longer if self.garch is None else replace(longer, garch=self.garch.applied_to(longer._noise))
 
@@ -266,16 +310,19 @@ class ARIMAFit(Fit):
     def _title(self) -> str:
         return self.form.title
 
+    @property
+    def _held_label(self) -> str:
+        return "exact" if self.sigma2 == 0 else super()._held_label
+
     def _summary_facts(self) -> list[tuple[str, str]]:
         method = "conditional least squares" if self.form.is_conditional else "exact maximum likelihood"
         return [("Method", method), *super()._summary_facts(), ("Noise variance", figure(self.sigma2))]
 
     def _summary_tables(self) -> list[Table]:
         tables = super()._summary_tables() if len(self.params) else []
-        if (garch := self.garch) is not None:
-            tables.append(
-                garch._coefficient_table(f"{garch._title} for the noise", garch.param_names, slice(None))
-            )
+        if self.garch is not None:
+            noise = self.garch.summary()
+            tables += [table._replace(caption=f"{noise.title} for the noise") for table in noise.tables]
         return tables
 
     def _summary_notes(self) -> list[str]:
@@ -285,7 +332,7 @@ class ARIMAFit(Fit):
             *describe.root_notes(*core.root_flags(self._model, self.nobs)),
         ]
         if self.garch is not None:
-            notes += [f"GARCH: {note}" for note in self.garch._summary_notes()]
+            notes += [f"GARCH: {note}" for note in self.garch.summary().notes]
         if self.sigma2 == 0:
             notes.append("The model reproduces the series exactly, so its forecasts have no spread.")
         return notes if self._covariance_root is not None else [*notes, _NO_CURVATURE]
