@@ -135,3 +135,27 @@ def test_dated_regressors_of_an_undated_array_go_by_position():
     assert_allclose(
         lw.fit_var(da.from_array(y, 30), 1, exog=x).params, lw.fit_var(y, 1, exog=x.values).params
     )
+
+
+@pytest.mark.parametrize("chunks", [(700, 3), (999, 2)])
+def test_a_dask_array_keeps_its_mask(chunks):
+    y = var_sample(0, 2000)
+    hidden = np.zeros(y.shape, bool)
+    hidden[[699, 998, 1999], [0, 1, 0]] = True
+    masked = np.ma.array(np.where(hidden, 1e6, y), mask=hidden)
+    fit = lw.fit_var(da.from_array(masked, chunks, asarray=False), 2)
+    expected = lw.fit_var(np.where(hidden, np.nan, y), 2)
+    assert_allclose(fit.params, expected.params)
+    assert_allclose(fit.forecast(2).mean, expected.forecast(2).mean)
+
+
+def test_dask_computes_each_chunk_once():
+    y, calls = var_sample(0, 40_000), []
+
+    def read_chunk(block, block_id=None):
+        calls.append(block_id[0])
+        return block
+
+    lw.fit_var(da.from_array(y, (2000, -1)).map_blocks(read_chunk, meta=y[:0]), 2)
+    # The last few chunks are also read for the forecast origin.
+    assert np.bincount(calls)[:15].tolist() == [1] * 15

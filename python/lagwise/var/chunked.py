@@ -1,11 +1,13 @@
 """A memory map or a Dask array, read in pieces that overlap by the lags."""
 
+from collections.abc import Callable
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from lagwise import _checks
+from lagwise._core import runtime
 from lagwise._core import var as core
 from lagwise._errors import DataError
 from lagwise._input import Data, read, read_beside
@@ -37,8 +39,8 @@ class Chunked(Source):
             raise DataError(f"exog has {len(self._exog)} rows and the series has {n}; give a row for each")
         memory = max(check_exog_lags(exog_lags, n))
         # No regression within the size limit has more lags than this.
-        start = max(n - LONGEST_RAGGED_END - memory - 12_000 // max(y[:1].size, 1), 0)
-        ends = (None if array is None else np.asarray(array[start:]) for array in (y, self._exog))
+        start = max(n - LONGEST_RAGGED_END - memory - runtime.MAX_DIMENSION // max(y[:1].size, 1), 0)
+        ends = (None if array is None else _in_memory(array[start:]) for array in (y, self._exog))
         sample = read_sample(next(ends), trend, next(ends), exog_lags, own=True)._replace(dropped=start)
         if in_memory is not None and sample.exog is not None:
             sample = sample._replace(
@@ -53,16 +55,13 @@ class Chunked(Source):
     def _pooled(self, layout: Layout) -> Factor | None:
         return self._pool_with_dask(layout) if is_dask_array(self._y) else self._pool_in_turn(layout)
 
-    def _piece(self, layout: Layout, start: int, stop: int) -> tuple[Layout, Names, Any, Any, int]:
+    def _piece(
+        self, layout: Layout, start: int, stop: int, fetch: Callable[[Any], Any]
+    ) -> tuple[Layout, Names, Any, Any, int]:
         """Give the arguments of `_pool_piece` for the target rows from `start` to `stop`."""
         rows = slice(max(start - layout.memory, 0), stop)
-        return (
-            layout,
-            self.sample.names,
-            self._y[rows],
-            None if self._exog is None else self._exog[rows],
-            rows.start,
-        )
+        exog = None if self._exog is None else fetch(self._exog[rows])
+        return layout, self.sample.names, fetch(self._y[rows]), exog, rows.start
 
     def _pool_in_turn(self, layout: Layout) -> Factor | None:
         # Merging costs the cube of the number of variables, so a piece has many rows for each.
@@ -70,7 +69,7 @@ class Chunked(Source):
         factor = None
         with Progress("Reading rows") as report:
             for start in range(0, n, size):
-                factor = _pool_piece(*self._piece(layout, start, start + size), factor)
+                factor = _pool_piece(*self._piece(layout, start, start + size, _in_memory), factor)
                 report(min(start + size, n), n)
         return factor
 
@@ -78,7 +77,7 @@ class Chunked(Source):
         delayed = _checks.optional_module("dask", "a Dask array").delayed
         edges = np.cumsum([0, *self._y.chunks[0]]).tolist()
         tasks = [
-            delayed(_pool_on_worker)(*self._piece(layout, start, stop))
+            delayed(_pool_on_worker)(*self._piece(layout, start, stop, _as_task))
             for start, stop in pairwise(edges)
             if stop > start
         ]
@@ -88,6 +87,19 @@ class Chunked(Source):
             ]
         factor: Factor | None = tasks[0].compute()
         return factor
+
+
+def _in_memory(rows: Any) -> Any:
+    # `np.asarray` would compute a Dask array too, but drop its mask.
+    return rows.compute() if is_dask_array(rows) else np.asarray(rows)
+
+
+def _as_task(rows: Any) -> Any:
+    """Give rows as an argument of a delayed call."""
+    if not is_dask_array(rows):
+        return rows
+    # Optimised alone, each piece would compute its own copy of the chunks that it shares with its neighbours.
+    return rows.rechunk(-1, method="tasks").to_delayed(optimize_graph=False).item()
 
 
 def _pool_piece(

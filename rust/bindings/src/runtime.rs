@@ -12,6 +12,9 @@ pub mod runtime {
     use crate::arrays::{self, Input, Output};
     use crate::call::run;
 
+    #[pymodule_export]
+    const MAX_DIMENSION: usize = limits::MAX_DIMENSION;
+
     #[pyfunction]
     fn get_threads() -> usize {
         exec::threads()
