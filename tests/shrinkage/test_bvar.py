@@ -108,3 +108,11 @@ def test_it_saves_and_reports(tmp_path):
 def test_bad_arguments_are_named(options):
     with pytest.raises(ValueError, match=next(iter(options))):
         lw.fit_bvar(series(4, 40, 2), 1, **options)
+
+
+def test_a_labelled_own_lag_mean_is_matched_by_name():
+    y = pd.DataFrame(series(0, 80, 3), columns=["a", "b", "c"])
+    means = pd.Series({"c": 1, "b": 0, "a": 0.5})
+    assert_allclose(lw.fit_bvar(y, 1, own_lag_mean=means).own_lag_mean, [0.5, 0, 1])
+    with pytest.raises(ValueError, match="no column 'C'"):
+        lw.fit_bvar(y, 1, own_lag_mean=means.rename({"c": "C"}))

@@ -77,9 +77,9 @@ def fit_bvar(
         About the prior standard deviation of a series' own first lag. "auto" maximises the marginal likelihood.
     decay : float
         The prior standard deviation at lag ``l`` is divided by ``l ** decay``.
-    own_lag_mean : float, list, dict or "auto"
+    own_lag_mean : float, list, dict, pandas Series or "auto"
         The prior mean of each series' own first lag: 0 for growth rates, 1 for levels. "auto" gives each
-        series whichever fits it better. A dict names some series, and leaves the others at 0.
+        series whichever fits it better. A dict or a Series names some series, and leaves the others at 0.
     draws : int
         How many stand behind intervals, forecasts and bands.
     seed : int, Generator or None
@@ -113,7 +113,7 @@ def _own_lag_means(value: Any, data: Data) -> list[float] | None:
         return None
     if type(value) in (int, float):
         return [_checks.number("own_lag_mean", value)] * data.k
-    if isinstance(value, dict):
+    if hasattr(value, "items"):
         named = {position(data.names, name): mean for name, mean in value.items()}
         value = [named.get(column, 0) for column in range(data.k)]
     means = _checks.finite_array("own_lag_mean", value)
