@@ -111,6 +111,13 @@ def test_gaps_units_and_level_change_little():
     )
 
 
+def test_no_lag_joins_two_trials():
+    trials = lw.Process([AR], [MA]).simulate(1200, seed=0).reshape(40, 30, 2)
+    shuffled = np.random.default_rng(0).permutation(trials)
+    assert_allclose(*(lw.eccm(lw.Trials(t), 1, 2).values for t in (trials, shuffled)))
+    assert_allclose(*(lw.esacf(lw.Trials(t[..., :1]), 2, 2).values for t in (trials, shuffled)))
+
+
 @given(st.integers(0, 1000), st.integers(1, 40), st.integers(1, 13), st.booleans())
 def test_short_and_coarse_series_give_a_result_or_a_data_error(seed, n, period, gaps):
     rng = np.random.default_rng(seed)

@@ -4,7 +4,7 @@ import numpy as np
 
 from lagwise import _checks
 from lagwise._core import identification as core
-from lagwise._input import read
+from lagwise._input import Data, read
 from lagwise._record import record
 from lagwise._results.fit import Savable
 from lagwise._results.summary import Summary, Table
@@ -96,6 +96,12 @@ class ECCM(OrderTable):
         return f"{pvalue:.3f}"
 
 
+def _extended(data: Data, max_p: int, max_q: int, *, joint: bool) -> tuple[Array, Array, tuple[int, int]]:
+    max_p, max_q = _checks.count("max_p", max_p), _checks.count("max_q", max_q)
+    # A joint test reads p + q + JOINT_LAGS lags, and its filter widens each gap by p rows.
+    return core.extended(data.spaced(max_q + core.JOINT_LAGS), data.names, max_p, max_q, joint)
+
+
 def esacf(y: DataLike, max_p: int = 7, max_q: int = 7) -> ESACF:
     """Compute Tsay and Tiao's extended autocorrelations, which point to the order of an ARMA model.
 
@@ -114,8 +120,7 @@ def esacf(y: DataLike, max_p: int = 7, max_q: int = 7) -> ESACF:
     data = read(y)
     if data.k > 1:
         raise ValueError(f"esacf takes one series, not {data.k} columns; pick one, or use lw.eccm")
-    max_p, max_q = _checks.count("max_p", max_p), _checks.count("max_q", max_q)
-    return ESACF(*core.extended(data.spaced(max_q + 1), data.names, max_p, max_q, False), data.library)
+    return ESACF(*_extended(data, max_p, max_q, joint=False), data.library)
 
 
 def eccm(y: DataLike, max_p: int = 5, max_q: int = 6) -> ECCM:
@@ -133,8 +138,8 @@ def eccm(y: DataLike, max_p: int = 5, max_q: int = 6) -> ECCM:
     >>> lw.eccm(lw.Process(ar, ma).simulate(1000, seed=0)).suggested_order
     (1, 1)
     """
-    data, max_p, max_q = read(y), _checks.count("max_p", max_p), _checks.count("max_q", max_q)
-    return ECCM(*core.extended(data.spaced(max_q + 1), data.names, max_p, max_q, True), data.library)
+    data = read(y)
+    return ECCM(*_extended(data, max_p, max_q, joint=True), data.library)
 
 
 def kronecker_indices(y: DataLike, lags: int | None = None, *, alpha: float = 0.05) -> tuple[int, ...]:

@@ -12,6 +12,9 @@ pub mod identification {
     use crate::arrays::{self, Input, Output};
     use crate::call::{Names, run_on};
 
+    #[pymodule_export]
+    const JOINT_LAGS: usize = identification::JOINT_LAGS;
+
     /// `(statistic, pvalue, lags, nobs)`.
     type Test = (f64, f64, usize, usize);
 

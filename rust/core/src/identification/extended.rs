@@ -14,7 +14,7 @@ use crate::rows::Rows;
 use crate::{Error, Result, exec, limits};
 
 /// A joint test covers this many lags beyond the ones that estimating the filter uses up.
-const JOINT_LAGS: usize = 3;
+pub const JOINT_LAGS: usize = 3;
 /// An order is rejected below this p-value.
 const SIGNIFICANT: f64 = 0.05;
 

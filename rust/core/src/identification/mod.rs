@@ -11,7 +11,7 @@ mod stl;
 
 pub use adf::{Augmentation, adf};
 pub use differences::{ndiffs, nsdiffs, seasonal_strength};
-pub use extended::{Extended, eccm, esacf};
+pub use extended::{Extended, JOINT_LAGS, eccm, esacf};
 pub use kpss::{Bandwidth, kpss};
 pub use kronecker::kronecker_indices;
 pub use patterns::{Correlograms, Identification, Reading, identify};
