@@ -124,6 +124,36 @@ def test_parameter_uncertainty_is_the_variance_of_the_estimated_forecast():
     assert_allclose(added, np.var(means, axis=0), rtol=0.25)
 
 
+@pytest.mark.parametrize(("rank", "steps"), [(0, 3), (1, 3), (1, 20), (2, 5), (3, 5)])
+def test_parameter_uncertainty_follows_the_delta_method(rank, steps):
+    y = Y - Y.mean(axis=0)
+    fit = lw.fit_vecm(y, 2, rank, trend="n")
+    split = 3 * (3 + rank)
+
+    def predictions(params):
+        """One step on from each row of the sample, and then the rows ahead."""
+        gamma, alpha = np.hsplit(params[:split].reshape(3, -1), [3])
+        beta, path = np.vstack([np.eye(rank), params[split:].reshape(rank, 3 - rank).T]), y
+        for _ in range(steps):
+            fitted = path[1:] + path[1:] @ beta @ alpha.T + np.diff(path, axis=0) @ gamma.T
+            path = np.vstack([path, fitted[-1]])
+        return fitted
+
+    slopes = np.array(
+        [predictions(fit.params + 1e-20j * unit).imag / 1e-20 for unit in np.eye(len(fit.params))]
+    )
+    past, ahead = slopes[:, :-steps], slopes[:, -steps:]
+    information = np.einsum("pti,qti->pq", past @ np.linalg.inv(fit.noise_cov), past)
+    added = fit.forecast(steps, parameter_uncertainty=True).stderr ** 2 - fit.forecast(steps).stderr ** 2
+    assert_allclose(added, np.einsum("phi,pq,qhi->hi", ahead, np.linalg.inv(information), ahead))
+
+
+def test_missing_last_rows_are_rows_ahead():
+    fit = lw.fit_vecm(Y, 2, 1, trend="rt")
+    later = fit.append(np.full((3, 3), np.nan)).forecast(2, parameter_uncertainty=True)
+    assert_allclose(later.stderr, fit.forecast(5, parameter_uncertainty=True).stderr[3:])
+
+
 @pytest.mark.parametrize("trend", ["rc", "c", "rt", "ct"])
 def test_units_and_levels_do_not_matter(trend):
     units, levels = np.array([1e-60, 1, 1e60]), np.array([0, 1e7, 0])

@@ -5,7 +5,7 @@ use pyo3::prelude::*;
 #[pymodule(submodule)]
 pub mod vecm {
     use lagwise_core::moments::Precision;
-    use lagwise_core::vecm::{self, Form, Limit, RankTest, Statistic};
+    use lagwise_core::vecm::{self, Form, Limit, Statistic};
     use pyo3::prelude::*;
 
     use crate::arrays::{self, FactorParts, Input, Output, Request};
@@ -19,6 +19,10 @@ pub mod vecm {
     type Fit<'py> =
         (FactorParts<Output<'py>>, Output<'py>, Output<'py>, Output<'py>, Output<'py>, Output<'py>, f64);
 
+    fn form(py: Python<'_>, (parts, trend): FormParts) -> PyResult<Form> {
+        Ok(Form { layout: layout(parts), trend: run(py, || trend.parse())? })
+    }
+
     /// Rows of eigenvalues, trace statistics, their p-values, and the same two of the largest eigenvalue;
     /// then the rank and the number of rows. `small_sample` scales the statistics by the degrees of freedom.
     #[pyfunction]
@@ -28,19 +32,14 @@ pub mod vecm {
         names: Names<'_, 'py>,
         small_sample: bool,
     ) -> PyResult<(Output<'py>, usize, usize)> {
-        let (layout, trend, sample) = (layout(form.0), form.1, tables(&sample)?);
-        let (k, spent) = (layout.k, if small_sample { layout.k * layout.lags } else { 0 });
+        let (form, sample) = (self::form(names.py(), form)?, tables(&sample)?);
         let (test, nobs) = run_on(names, || {
-            let (factor, form) =
-                (layout.factor(&sample, Precision::Full)?, Form { layout, trend: trend.parse()? });
-            Ok((
-                RankTest::new(&form, &form.canonical(&form.root(&factor))?, factor.nobs - spent),
-                factor.nobs,
-            ))
+            let factor = form.layout.factor(&sample, Precision::Full)?;
+            Ok((form.rank_test(&factor, small_sample)?, factor.nobs))
         })?;
         let rank = test.rank();
         let rows = [test.eigenvalues, test.trace, test.trace_pvalues, test.largest, test.largest_pvalues];
-        Ok((arrays::array(names.py(), rows.concat(), &[5, k]), rank, nobs))
+        Ok((arrays::array(names.py(), rows.concat(), &[5, form.layout.k]), rank, nobs))
     }
 
     /// A row for the trace and one for the largest eigenvalue, with a column for each rank.
@@ -63,20 +62,12 @@ pub mod vecm {
         names: Names<'_, 'py>,
         rank: Option<usize>,
     ) -> PyResult<Fit<'py>> {
-        let (py, layout, trend, sample) = (names.py(), layout(form.0), form.1, tables(&sample)?);
+        let (py, form, sample) = (names.py(), self::form(names.py(), form)?, tables(&sample)?);
         let (loglik, matrices, factor) = run_on(names, || {
-            let (factor, form) =
-                (layout.factor(&sample, Precision::Full)?, Form { layout, trend: trend.parse()? });
-            let (root, nobs) = (form.root(&factor), factor.nobs);
-            let canonical = form.canonical(&root)?;
-            let rank = rank.unwrap_or_else(|| RankTest::new(&form, &canonical, nobs).rank());
-            let fit = vecm::estimate(&form, &root, &canonical, rank, nobs);
+            let factor = form.layout.factor(&sample, Precision::Full)?;
+            let fit = form.fit(&factor, rank)?;
             let (coefficients, fit) = (fit.coefficients(&form), fit.normalized(&form)?);
-            Ok((
-                fit.loglik(nobs),
-                [coefficients, fit.noise_cov(), fit.short_run, fit.alpha, fit.beta],
-                factor,
-            ))
+            Ok((fit.loglik(), [coefficients, fit.noise_cov(), fit.short_run, fit.alpha, fit.beta], factor))
         })?;
         let [coefficients, noise_cov, short_run, alpha, beta] = matrices.map(|m| arrays::from_matrix(py, m));
         Ok((arrays::from_factor(py, factor), coefficients, noise_cov, short_run, alpha, beta, loglik))
@@ -90,13 +81,8 @@ pub mod vecm {
         factor: FactorParts<Input>,
         rank: usize,
     ) -> PyResult<(Output<'py>, Output<'py>, Output<'py>)> {
-        let (layout, trend, factor) = (layout(form.0), form.1, arrays::factor(&factor)?);
-        let found = run(py, || {
-            let form = Form { layout, trend: trend.parse()? };
-            let root = form.root(&factor);
-            let fit = vecm::estimate(&form, &root, &form.canonical(&root)?, rank, factor.nobs);
-            Ok(fit.normalized(&form)?.covariances(&form, &root))
-        })?;
+        let (form, factor) = (self::form(py, form)?, arrays::factor(&factor)?);
+        let found = run(py, || Ok(form.fit(&factor, Some(rank))?.normalized(&form)?.covariances(&form)))?;
         Ok([found.given_beta, found.relations, found.free_rows].map(|m| arrays::from_matrix(py, m)).into())
     }
 
@@ -110,13 +96,9 @@ pub mod vecm {
         ahead: SampleParts,
         steps: usize,
     ) -> PyResult<Output<'py>> {
-        let (layout, trend, factor, ahead) =
-            (layout(form.0), form.1, arrays::factor(&factor)?, tables(&ahead)?);
-        let shape = [steps, layout.k];
-        let variances = run(py, || {
-            vecm::estimation_variances(&Form { layout, trend: trend.parse()? }, &factor, rank, &ahead, steps)
-        })?;
-        Ok(arrays::array(py, variances, &shape))
+        let (form, factor, ahead) = (self::form(py, form)?, arrays::factor(&factor)?, tables(&ahead)?);
+        let variances = run(py, || vecm::estimation_variances(&form, &factor, rank, &ahead, steps))?;
+        Ok(arrays::array(py, variances, &[steps, form.layout.k]))
     }
 
     /// Lower and upper bands. `model` is `(coefficients, rank)`, and `plan` is `(draws, level, seed)`.
@@ -130,17 +112,11 @@ pub mod vecm {
         plan: (usize, f64, u64),
         reporter: Reporter,
     ) -> PyResult<(Output<'py>, Output<'py>)> {
-        let (layout, trend, sample) = (layout(form.0), form.1, tables(&sample)?);
+        let (form, sample) = (self::form(names.py(), form)?, tables(&sample)?);
         let (k, coefficients, rank, response) =
-            (layout.k, arrays::matrix(&model.0)?, model.1, arrays::response(request)?);
+            (form.layout.k, arrays::matrix(&model.0)?, model.1, arrays::response(request)?);
         let bands = run_reporting(names, reporter, || {
-            vecm::bootstrap(
-                &Form { layout, trend: trend.parse()? },
-                &sample,
-                (&coefficients, rank),
-                response,
-                plan,
-            )
+            vecm::bootstrap(&form, &sample, (&coefficients, rank), response, plan)
         })?;
         Ok([bands.lower, bands.upper].map(|values| arrays::stack(names.py(), values, k)).into())
     }

@@ -26,7 +26,8 @@ pub fn partial_granger(
         return Ok((observed, None));
     }
     limits::array_size("the draws", &[draws])?;
-    let resampler = Resampler::new(layout, sample, None, &null_coefficients(layout, &factor, &observed))?;
+    let slopes = vec![layout.regressors(); layout.k];
+    let resampler = Resampler::new(layout, sample, &slopes, &null_coefficients(layout, &factor, &observed))?;
     let magnitude =
         |sample: &Sample| Ok(vec![compare(&layout.factor(sample, Precision::Rough)?)?.magnitude()?]);
     let (threshold, progress) = (observed.magnitude()?, Progress::start(draws));

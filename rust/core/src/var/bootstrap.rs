@@ -16,7 +16,9 @@ pub fn bootstrap(
     response: Response,
     (draws, level, seed): (usize, f64, u64),
 ) -> Result<Bands> {
-    let resampler = Resampler::new(layout, sample, mask, coefficients)?;
+    let m = layout.regressors();
+    let slopes = |i: usize| mask.map_or(m, |mask| mask[i * m..][..m].iter().filter(|&&free| free).count());
+    let resampler = Resampler::new(layout, sample, &Vec::from_iter((0..layout.k).map(slopes)), coefficients)?;
     let refit = |sample: &Sample| {
         let estimates = estimate(layout, &layout.factor(sample, Precision::Rough)?, mask, false)?;
         response.of(&layout.process(&estimates.coefficients, estimates.noise_cov()))

@@ -17,7 +17,7 @@ pub struct Outlook {
     steps: usize,
     /// The last `lags` complete rows, the incomplete rows after them, and the `steps` rows ahead,
     /// as expected from the complete rows alone.
-    path: Vec<f64>,
+    pub(crate) path: Vec<f64>,
     /// If the sample ends in incomplete rows: the law, given them, of the departures from `path`.
     departures: Option<likelihood::Outlook>,
 }

@@ -7,7 +7,7 @@ use std::ops::Range;
 use rand::RngExt;
 
 use super::residuals::forcing;
-use super::{Layout, Mask, Sample, residuals};
+use super::{Layout, Sample, residuals};
 use crate::linalg::Matrix;
 use crate::moments::summarize;
 use crate::process::Lags;
@@ -30,16 +30,20 @@ pub struct Resampler<'a> {
 }
 
 impl<'a> Resampler<'a> {
-    pub fn new(layout: &'a Layout, sample: &Sample<'a>, mask: Mask, coefficients: &Matrix) -> Result<Self> {
+    /// `slopes` counts each equation's estimated coefficients, the constant aside.
+    pub fn new(
+        layout: &'a Layout,
+        sample: &Sample<'a>,
+        slopes: &[usize],
+        coefficients: &Matrix,
+    ) -> Result<Self> {
         let (design, k) = (layout.design(sample)?, layout.k);
         let mut errors = vec![0.0; sample.y.values().len()];
         residuals(layout, sample, coefficients, &mut errors)?;
         errors.retain(|error| !error.is_nan());
         let (summaries, nobs) = (summarize(Rows::new(&errors, k))?, (errors.len() / k) as f64);
-        let m = layout.regressors();
         for (i, summary) in summaries.iter().enumerate() {
-            let free = mask.map_or(m, |mask| mask[i * m..][..m].iter().filter(|&&free| free).count());
-            let inflation = (nobs / (nobs - (free + usize::from(layout.has_constant)) as f64)).sqrt();
+            let inflation = (nobs / (nobs - (slopes[i] + usize::from(layout.has_constant)) as f64)).sqrt();
             errors[i..].iter_mut().step_by(k).for_each(|error| *error = (*error - summary.mean) * inflation);
         }
         let (runs, mut skeleton) = (design.runs(), sample.y.values().to_vec());

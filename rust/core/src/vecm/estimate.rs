@@ -1,10 +1,10 @@
 //! Maximum likelihood at a given rank. `beta` spans the first canonical variates of `x`, and given `beta`
 //! the rest is least squares.
 
-use super::Form;
+use super::{Form, RankTest};
 use crate::criteria::concentrated_loglik;
 use crate::linalg::{self, Matrix, View};
-use crate::moments::Canonical;
+use crate::moments::{Canonical, Factor};
 use crate::{Error, Result};
 
 pub struct Estimates {
@@ -16,6 +16,9 @@ pub struct Estimates {
     pub beta: Matrix,
     /// `R` with `R R'` the maximum-likelihood noise covariance.
     pub noise_root: Matrix,
+    /// The data's [`Form::root`].
+    root: Matrix,
+    nobs: usize,
 }
 
 /// The estimates' covariance, which has two independent blocks.
@@ -27,8 +30,18 @@ pub struct Covariances {
     pub free_rows: Matrix,
 }
 
-/// The relations come orthonormal given `z`; see [`Estimates::normalized`]. `root` is [`Form::root`].
-pub fn estimate(form: &Form, root: &Matrix, canonical: &Canonical, rank: usize, nobs: usize) -> Estimates {
+impl Form {
+    /// Without a `rank`, the trace test chooses it. The relations come orthonormal given `z`; see
+    /// [`Estimates::normalized`].
+    pub fn fit(&self, factor: &Factor, rank: Option<usize>) -> Result<Estimates> {
+        let root = self.root(factor);
+        let canonical = self.canonical(&root)?;
+        let rank = rank.unwrap_or_else(|| RankTest::new(self, &canonical, factor.nobs).rank());
+        Ok(estimate(self, root, &canonical, rank, factor.nobs))
+    }
+}
+
+fn estimate(form: &Form, root: Matrix, canonical: &Canonical, rank: usize, nobs: usize) -> Estimates {
     let (z, x) = (0..form.short_run(), form.short_run()..form.short_run() + form.long_run());
     let y = x.end..root.rows();
     let directions = canonical.directions.block(0..x.len(), 0..rank);
@@ -44,7 +57,8 @@ pub fn estimate(form: &Form, root: &Matrix, canonical: &Canonical, rank: usize, 
     let unused =
         root.block(y.clone(), x.clone()).times(canonical.directions.block(0..x.len(), rank..x.len()));
     let residual_root = linalg::compress(Matrix::side_by_side(&[root.block(y.clone(), y), unused.view()]));
-    Estimates { short_run, alpha, beta, noise_root: residual_root.scaled((nobs as f64).sqrt().recip()) }
+    let noise_root = residual_root.scaled((nobs as f64).sqrt().recip());
+    Estimates { short_run, alpha, beta, noise_root, root, nobs }
 }
 
 impl Estimates {
@@ -73,8 +87,8 @@ impl Estimates {
         self.noise_root.view().gram()
     }
 
-    pub fn loglik(&self, nobs: usize) -> f64 {
-        let k = self.noise_root.rows();
+    pub fn loglik(&self) -> f64 {
+        let (k, nobs) = (self.noise_root.rows(), self.nobs);
         concentrated_loglik(self.noise_root.factor_log_det() + k as f64 * (nobs as f64).ln(), k, nobs)
     }
 
@@ -89,7 +103,7 @@ impl Estimates {
     }
 
     /// Rows that combine `z` and `x` into `z`, the relations, and the entries of `x` whose `beta` is free.
-    pub(super) fn regressors(&self, form: &Form) -> Matrix {
+    fn regressors(&self, form: &Form) -> Matrix {
         let (z, rank, first) = (form.short_run(), self.rank(), form.restricted());
         let mut combinations = Matrix::identity(z + form.long_run());
         combinations.block_mut(z..z + rank, z..z + form.long_run()).assign(self.beta.t());
@@ -97,6 +111,16 @@ impl Estimates {
             combinations.row_mut(z + rank).swap(z + rank, z);
         }
         combinations
+    }
+
+    /// Rows that combine the levels VAR's constant and regressors into orthonormal variables, which span
+    /// those of [`Self::regressors`] in turn.
+    pub(super) fn whitener(&self, form: &Form) -> Matrix {
+        let mut whitener = self.regressors(form);
+        let all = 0..whitener.rows();
+        let root = linalg::compress(whitener.view().times(self.root.block(all.clone(), all)));
+        root.view().solve_lower(whitener.view_mut());
+        form.on_levels(&whitener)
     }
 
     /// The root of `alpha' noise_cov^-1 alpha`, which is the information about `beta` for each unit of `x`.
@@ -107,9 +131,9 @@ impl Estimates {
     }
 
     /// For normalised estimates (Luetkepohl 2005, section 7.2).
-    pub fn covariances(&self, form: &Form, root: &Matrix) -> Covariances {
+    pub fn covariances(&self, form: &Form) -> Covariances {
         let (z, size) = (form.short_run(), form.short_run() + form.long_run());
-        let rows = self.regressors(form).view().times(root.block(0..size, 0..size));
+        let rows = self.regressors(form).view().times(self.root.block(0..size, 0..size));
         let inverse_gram = |rows: View| linalg::compress(rows.to_matrix()).factor_inverse();
         Covariances {
             given_beta: inverse_gram(rows.block(0..z + self.rank(), 0..size)),

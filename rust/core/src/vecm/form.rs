@@ -8,14 +8,27 @@ use crate::moments::Factor;
 use crate::var::Layout;
 use crate::{Error, Result};
 
-/// Johansen's five cases, each with one more deterministic term than the one before.
-#[derive(Debug, Clone, Copy, PartialEq, PartialOrd)]
+/// Johansen's five cases, in the order of the tables of their limiting laws.
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Trend {
     None,
     RestrictedConstant,
     Constant,
     RestrictedSlope,
     Slope,
+}
+
+impl Trend {
+    /// Of the constant and then the slope: how many are outside the relations, and how many more inside.
+    fn terms(self) -> (usize, usize) {
+        match self {
+            Self::None => (0, 0),
+            Self::RestrictedConstant => (0, 1),
+            Self::Constant => (1, 0),
+            Self::RestrictedSlope => (1, 1),
+            Self::Slope => (2, 0),
+        }
+    }
 }
 
 impl FromStr for Trend {
@@ -54,7 +67,7 @@ struct Variable {
 impl Form {
     /// The number of deterministic terms inside the relations: 0 or 1.
     pub fn restricted(&self) -> usize {
-        self.trend as usize % 2
+        self.trend.terms().1
     }
 
     /// The size of `x`.
@@ -69,19 +82,19 @@ impl Form {
 
     /// `z`, `x` and `dy[t]`, in order.
     fn variables(&self) -> Vec<Variable> {
-        let (layout, unrestricted) = (&self.layout, self.trend as usize / 2);
+        let (layout, (outside, inside)) = (&self.layout, self.trend.terms());
         let plain = |plus: usize| Variable { plus, minus: None };
         let at = |lag: usize| layout.variables_at(lag).map(|index| index + 1);
         let change =
             |lag: usize| at(lag).zip(at(lag + 1)).map(|(plus, minus)| Variable { plus, minus: Some(minus) });
         let exog = 1 + usize::from(layout.has_slope)..1 + layout.outside();
-        let z = (0..unrestricted).chain(exog).map(plain).chain((1..layout.lags).flat_map(change));
-        let x = (unrestricted..unrestricted + self.restricted()).chain(at(1)).map(plain);
+        let z = (0..outside).chain(exog).map(plain).chain((1..layout.lags).flat_map(change));
+        let x = (outside..outside + inside).chain(at(1)).map(plain);
         z.chain(x).chain(change(0)).collect()
     }
 
     /// The triangular root of the uncentred cross-products of `z`, `x` and `dy[t]`.
-    pub fn root(&self, factor: &Factor) -> Matrix {
+    pub(super) fn root(&self, factor: &Factor) -> Matrix {
         let (variables, root_n) = (self.variables(), (factor.nobs as f64).sqrt());
         let mut rows = Matrix::zeros(variables.len(), factor.size() + 1);
         for (i, variable) in variables.iter().enumerate() {

@@ -14,7 +14,7 @@ mod rank;
 mod tables;
 mod uncertainty;
 
-pub use estimate::{Covariances, Estimates, estimate};
+pub use estimate::{Covariances, Estimates};
 pub use form::{Form, Trend};
 pub use limit::{Limit, Statistic};
 pub use rank::RankTest;

@@ -3,7 +3,7 @@
 use super::{Form, Limit, Statistic};
 use crate::Result;
 use crate::linalg::Matrix;
-use crate::moments::Canonical;
+use crate::moments::{Canonical, Factor};
 
 /// The level of the trace tests that choose a rank.
 const LEVEL: f64 = 0.05;
@@ -19,8 +19,14 @@ pub struct RankTest {
 }
 
 impl Form {
+    /// `small_sample` is Reinsel and Ahn's correction, which counts `k lags` fewer rows.
+    pub fn rank_test(&self, factor: &Factor, small_sample: bool) -> Result<RankTest> {
+        let spent = if small_sample { self.layout.k * self.layout.lags } else { 0 };
+        Ok(RankTest::new(self, &self.canonical(&self.root(factor))?, factor.nobs - spent))
+    }
+
     /// Between `x[t]` and `dy[t]`, given `z[t]`.
-    pub fn canonical(&self, root: &Matrix) -> Result<Canonical> {
+    pub(super) fn canonical(&self, root: &Matrix) -> Result<Canonical> {
         let given_z = self.short_run()..root.rows();
         Canonical::new(root.block(given_z.clone(), given_z), self.long_run())
     }
@@ -28,7 +34,7 @@ impl Form {
 
 impl RankTest {
     /// Each statistic is `rows` times a sum of `-log(1 - eigenvalue)`.
-    pub fn new(form: &Form, canonical: &Canonical, rows: usize) -> Self {
+    pub(super) fn new(form: &Form, canonical: &Canonical, rows: usize) -> Self {
         let (k, odds) = (form.layout.k, &canonical.odds[..form.layout.k]);
         let largest: Vec<f64> = odds.iter().map(|odds| rows as f64 * odds.ln_1p()).collect();
         let trace: Vec<f64> = (0..k).map(|rank| largest[rank..].iter().sum()).collect();

@@ -1,16 +1,14 @@
 //! What estimation adds to the uncertainty of responses and forecasts. The rank is taken as known.
 
-use super::{Form, estimate};
+use super::Form;
 use crate::bands::{Bands, Plan, bands};
-use crate::linalg::vector::add_scaled;
+use crate::linalg::vector::{add_scaled, dot};
 use crate::linalg::{self, Matrix};
 use crate::moments::{Factor, Precision};
-use crate::process::Response;
-use crate::var::{Outlook, Resampler, Sample};
-use crate::{Result, exec};
-
-/// The step of the forecasts' derivatives, in standard errors.
-const STEP: f64 = 1e-3;
+use crate::process::{Lags, Response, require_finite};
+use crate::rows::Rows;
+use crate::var::{Layout, Outlook, Resampler, Sample};
+use crate::{Result, exec, limits};
 
 /// Percentile bands of a response, by the residual bootstrap. Each draw estimates `beta` again.
 pub fn bootstrap(
@@ -21,14 +19,11 @@ pub fn bootstrap(
     (draws, level, seed): (usize, f64, u64),
 ) -> Result<Bands> {
     let (layout, k) = (&form.layout, form.layout.k);
-    // The resampler reads a mask for its count of each equation's coefficients.
-    let count = layout.regressors() + rank - k;
-    let free: Vec<bool> = (0..k).flat_map(|_| (0..layout.regressors()).map(|j| j < count)).collect();
-    let resampler = Resampler::new(layout, sample, Some(&free), coefficients)?;
+    // An equation has a coefficient for each relation, in place of one for each series' level.
+    let slopes = vec![layout.regressors() + rank - k; k];
+    let resampler = Resampler::new(layout, sample, &slopes, coefficients)?;
     let refit = |sample: &Sample| {
-        let factor = layout.factor(sample, Precision::Rough)?;
-        let root = form.root(&factor);
-        let estimates = estimate(form, &root, &form.canonical(&root)?, rank, factor.nobs);
+        let estimates = form.fit(&layout.factor(sample, Precision::Rough)?, Some(rank))?;
         response.of(&layout.process(&estimates.coefficients(form), estimates.noise_cov()))
     };
     let cells = response.horizons() * k * k;
@@ -39,8 +34,9 @@ pub fn bootstrap(
 
 /// The delta-method variance of the forecasts of `ahead`'s last `steps` rows, `[step][series]`.
 ///
-/// The estimates' error is a sum of independent rank-one tables, and each moves the forecasts. The
-/// coefficients of `z` and of the relations err with the noise, and the free ones of `x` along `alpha`.
+/// The estimates' error disturbs each row ahead by its product with that row's regressors. Once those are
+/// whitened, each has an independent vector of errors: with the noise's covariance for `z` and the
+/// relations, and along `alpha` for the free entries of `x`.
 pub fn estimation_variances(
     form: &Form,
     factor: &Factor,
@@ -48,40 +44,53 @@ pub fn estimation_variances(
     ahead: &Sample,
     steps: usize,
 ) -> Result<Vec<f64>> {
-    let (layout, root) = (&form.layout, form.root(factor));
-    let estimates = estimate(form, &root, &form.canonical(&root)?, rank, factor.nobs).normalized(form)?;
-    let (coefficients, mut whitener) = (estimates.coefficients(form), estimates.regressors(form));
-    let size = whitener.rows();
-    linalg::compress(whitener.view().times(root.block(0..size, 0..size)))
-        .view()
-        .solve_lower(whitener.view_mut());
-    let whitener = form.on_levels(&whitener);
+    let (layout, estimates) = (&form.layout, form.fit(factor, Some(rank))?.normalized(form)?);
+    let coefficients = estimates.coefficients(form);
+    let outlook = Outlook::new(layout, ahead, &coefficients, estimates.noise_cov(), steps)?;
+    let whitened = path_regressors(layout, ahead, &outlook.path)?.view().times(estimates.whitener(form).t());
     let mut along_alpha = estimates.alpha.clone();
     estimates.relation_root().view().solve_lower(along_alpha.view_mut().t());
 
-    let noise_cov = estimates.noise_cov();
-    let mean = |error: &Matrix, step: f64| {
-        let mut moved = coefficients.clone();
-        moved.add_scaled(step, error);
-        Outlook::new(layout, ahead, &moved, noise_cov.clone(), steps).map(|outlook| outlook.ahead().to_vec())
-    };
-    let flops = (size * layout.k * layout.k).saturating_mul(20 * steps * size + 100_000);
-    let by_row = exec::map(0..size, flops, |row| {
-        let loadings = if row < form.short_run() + rank { &estimates.noise_root } else { &along_alpha };
-        let mut variances = vec![0.0; steps * layout.k];
-        for column in 0..loadings.cols() {
-            exec::checkpoint()?;
-            let error =
-                Matrix::from_fn(layout.k, whitener.cols(), |i, j| loadings[(i, column)] * whitener[(row, j)]);
-            for ((variance, up), down) in
-                variances.iter_mut().zip(mean(&error, STEP)?).zip(mean(&error, -STEP)?)
-            {
-                *variance += ((up - down) / (2.0 * STEP)).powi(2);
-            }
+    let (ar, rows, given_beta) = (layout.ar(&coefficients), whitened.rows(), form.short_run() + rank);
+    let mut variances = vec![0.0; rows * layout.k];
+    for (root, columns) in
+        [(&estimates.noise_root, 0..given_beta), (&along_alpha, given_beta..whitened.cols())]
+    {
+        if root.cols() > 0 {
+            add_disturbances(&mut variances, &ar, root, whitened.block(0..rows, columns).to_matrix())?;
         }
-        Ok(variances)
-    })?;
-    let mut total = vec![0.0; steps * layout.k];
-    by_row.iter().for_each(|variances| add_scaled(&mut total, 1.0, variances));
-    Ok(total)
+    }
+    require_finite(&variances)?;
+    Ok(variances.split_off((rows - steps) * layout.k))
+}
+
+/// The constant and the regressors of each row that an [`Outlook`]'s path predicts.
+fn path_regressors(layout: &Layout, sample: &Sample, path: &[f64]) -> Result<Matrix> {
+    let (observed, m) = (sample.y.values(), layout.regressors());
+    let y = [&observed[..observed.len() - path.len()], path].concat();
+    let design = layout.design(&Sample { y: Rows::new(&y, layout.k), ..*sample })?;
+    let (end, count) = (sample.y.n(), path.len() / layout.k - layout.lags);
+    limits::array_size("the forecast", &[count, m + 1])?;
+    let rows = (end - count..end).flat_map(|t| std::iter::once(1.0).chain(design.row(t).into_iter().take(m)));
+    Ok(Matrix::from_vec(count, m + 1, rows.collect()))
+}
+
+/// Adds the variances of `x[t] = sum_i ar[i] x[t-1-i] + root E weights[t]`, where `E` is standard normal.
+fn add_disturbances(variances: &mut [f64], ar: &Lags, root: &Matrix, weights: Matrix) -> Result<()> {
+    // Only the inner products of the rows of `weights` matter.
+    let weights = if weights.rows() < weights.cols() { linalg::compress(weights) } else { weights };
+    let size = limits::array_size("the forecast", &[weights.rows(), root.rows(), root.cols()])?;
+    let mut effects = vec![0.0; size];
+    for column in 0..weights.cols() {
+        exec::checkpoint()?;
+        effects.fill(0.0);
+        for (t, effect) in effects.chunks_mut(root.values().len()).enumerate() {
+            add_scaled(effect, weights[(t, column)], root.values());
+        }
+        ar.recurse(&mut effects, root.cols(), 1)?;
+        for (variance, effect) in variances.iter_mut().zip(effects.chunks(root.cols())) {
+            *variance += dot(effect, effect);
+        }
+    }
+    Ok(())
 }
