@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::num::NonZero;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
-use std::sync::{Arc, Mutex, mpsc};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use super::monitor::{self, POLL_INTERVAL};
@@ -52,6 +52,12 @@ struct Pool {
 }
 
 impl Pool {
+    fn new(size: usize) -> Option<Self> {
+        let builder = rayon::ThreadPoolBuilder::new().num_threads(size);
+        let workers = builder.thread_name(|i| format!("lagwise-{i}")).build().ok()?;
+        Some(Self { process_id: std::process::id(), workers, idle: size.into() })
+    }
+
     /// This process's pool, or `None` if it cannot be had at once; the caller then works alone.
     fn get(size: usize) -> Option<Arc<Self>> {
         // Never wait for the lock: a fork may have copied it while another thread held it.
@@ -60,9 +66,7 @@ impl Pool {
         // Dropping the parent's pool would signal threads that do not exist here.
         std::mem::forget(slot.take_if(|pool| pool.process_id != process_id));
         if slot.as_ref().is_none_or(|pool| pool.workers.current_num_threads() != size) {
-            let builder = rayon::ThreadPoolBuilder::new().num_threads(size);
-            let workers = builder.thread_name(|i| format!("lagwise-{i}")).build().ok()?;
-            *slot = Some(Arc::new(Self { process_id, workers, idle: size.into() }));
+            *slot = Some(Arc::new(Self::new(size)?));
         }
         slot.clone()
     }
@@ -72,30 +76,32 @@ impl Pool {
         let claim = |idle: usize| Some(idle.saturating_sub(wanted));
         self.idle.fetch_update(SeqCst, SeqCst, claim).map_or(0, |idle| idle.min(wanted))
     }
+
+    /// Runs `work` on this thread and on up to `wanted` workers.
+    fn run(&self, wanted: usize, work: &(dyn Fn() + Sync)) {
+        let (job, count) = (monitor::current_job(), self.reserve(wanted));
+        let helpers = Helpers { pool: self, running: Mutex::new(count), finished: Condvar::new() };
+        self.workers.in_place_scope(|scope| {
+            for _ in 0..count {
+                scope.spawn(|_| {
+                    let _release = Release(&helpers);
+                    monitor::within(job.clone(), None, || as_sharer(work));
+                });
+            }
+            as_sharer(work);
+            helpers.wait_and_poll();
+        });
+    }
 }
 
 /// Runs `work` on this thread and on idle workers: on `most` threads at the most.
 pub(super) fn share(most: usize, work: &(dyn Fn() + Sync)) {
     let threads = threads();
     let worthwhile = most > 1 && threads > 1 && !SHARING.get();
-    let Some(pool) = worthwhile.then(|| Pool::get(threads - 1)).flatten() else {
-        return work();
-    };
-    let job = monitor::current_job();
-    let (running, all_done) = mpsc::channel::<()>();
-    pool.workers.in_place_scope(|scope| {
-        for _ in 0..pool.reserve(most - 1) {
-            let (job, running, idle) = (job.clone(), running.clone(), &pool.idle);
-            scope.spawn(move |_| {
-                monitor::within(job, None, || as_sharer(work));
-                idle.fetch_add(1, SeqCst);
-                drop(running);
-            });
-        }
-        drop(running);
-        as_sharer(work);
-        wait_and_poll(&all_done);
-    });
+    match worthwhile.then(|| Pool::get(threads - 1)).flatten() {
+        Some(pool) => pool.run(most - 1, work),
+        None => work(),
+    }
 }
 
 fn as_sharer(work: &dyn Fn()) {
@@ -110,14 +116,66 @@ fn as_sharer(work: &dyn Fn()) {
     work();
 }
 
-/// Waits until every sender is gone, and keeps the monitor informed meanwhile.
-fn wait_and_poll(all_done: &mpsc::Receiver<()>) {
-    let start = Instant::now();
-    while start.elapsed() < SPIN_TIME && all_done.try_recv() == Err(mpsc::TryRecvError::Empty) {
-        std::thread::yield_now();
+/// The workers that one call has claimed.
+///
+/// The caller waits on a condition variable of its own. A channel would park it, and on Apple systems a
+/// thread's parker is a libdispatch semaphore, which does not survive a `fork`.
+struct Helpers<'a> {
+    pool: &'a Pool,
+    running: Mutex<usize>,
+    finished: Condvar,
+}
+
+impl Helpers<'_> {
+    fn running(&self) -> MutexGuard<'_, usize> {
+        self.running.lock().expect("no task runs under this lock")
     }
-    while all_done.recv_timeout(POLL_INTERVAL) == Err(mpsc::RecvTimeoutError::Timeout) {
-        // A cancellation reaches the helpers through the shared job.
-        let _ = monitor::checkpoint();
+
+    /// Waits until all have finished, and keeps the monitor informed meanwhile.
+    fn wait_and_poll(&self) {
+        let start = Instant::now();
+        while start.elapsed() < SPIN_TIME {
+            if self.running.try_lock().is_ok_and(|running| *running == 0) {
+                return;
+            }
+            std::thread::yield_now();
+        }
+        let is_busy = |running: &mut usize| *running > 0;
+        while self
+            .finished
+            .wait_timeout_while(self.running(), POLL_INTERVAL, is_busy)
+            .is_ok_and(|(_, wait)| wait.timed_out())
+        {
+            // A cancellation reaches the helpers through the shared job.
+            let _ = monitor::checkpoint();
+        }
+    }
+}
+
+/// Gives a worker back to the pool, even if its task panics.
+struct Release<'a>(&'a Helpers<'a>);
+
+impl Drop for Release<'_> {
+    fn drop(&mut self) {
+        self.0.pool.idle.fetch_add(1, SeqCst);
+        let mut running = self.0.running();
+        *running -= 1;
+        self.0.finished.notify_one();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::panic::{AssertUnwindSafe, catch_unwind};
+
+    use super::*;
+
+    #[test]
+    fn workers_that_panicked_serve_the_next_call() {
+        let (pool, runs) = (Pool::new(2).unwrap(), AtomicUsize::new(0));
+        let fails_on_workers = || assert_eq!(pool.workers.current_thread_index(), None);
+        assert!(catch_unwind(AssertUnwindSafe(|| pool.run(2, &fails_on_workers))).is_err());
+        pool.run(2, &|| _ = runs.fetch_add(1, SeqCst));
+        assert_eq!(runs.into_inner(), 3);
     }
 }
