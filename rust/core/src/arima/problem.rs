@@ -156,11 +156,7 @@ impl Problem {
 
     /// The coefficients of the data's regressors that give this combination of the sample's.
     fn solve(&self, mut combination: Vec<f64>) -> Vec<f64> {
-        for j in (0..combination.len()).rev() {
-            let (earlier, rest) = combination.split_at_mut(j);
-            rest[0] /= self.basis[(j, j)];
-            add_scaled(earlier, -rest[0], self.basis.row(j));
-        }
+        self.basis.back_substitute(&mut combination);
         combination
     }
 }

@@ -7,7 +7,7 @@
 use crate::distributions::{chi2_tail, f_tail};
 use crate::linalg::vector::dot;
 use crate::linalg::{self, Matrix};
-use crate::moments::Factor;
+use crate::moments::{Canonical, Factor};
 use crate::var::Layout;
 use crate::{Error, Result};
 
@@ -164,12 +164,7 @@ impl Comparison {
 pub fn instantaneous(layout: &Layout, factor: &Factor, first: &[usize], second: &[usize]) -> Result<Outcome> {
     let (both, noise) = (places(layout, &[first, second].concat(), 0..=0), layout.variables_at(0));
     let root = linalg::compress(factor.lower.select_rows(&both).into_block(0..both.len(), noise));
-    let later = first.len()..both.len();
-    let mut correlations = root.block(later.clone(), 0..first.len()).to_matrix();
-    linalg::compress(root.block(later, 0..both.len()).to_matrix())
-        .view()
-        .solve_lower(correlations.view_mut());
-    let squares = linalg::symmetric_eigen(&correlations.view().gram())?.0;
-    let statistic = factor.nobs as f64 * squares.iter().map(|r2| r2.max(0.0) / (1.0 + r2)).sum::<f64>();
+    let odds = Canonical::new(root.view(), first.len())?.odds;
+    let statistic = factor.nobs as f64 * odds.iter().map(|odds| odds / (1.0 + 2.0 * odds)).sum::<f64>();
     Ok(Outcome::chi_squared(statistic, first.len() * second.len()))
 }

@@ -1,9 +1,9 @@
 //! Estimates and their standard errors, in the data's units.
 
+use super::Spec;
 use super::information::{information, score_products};
 use super::likelihood::Likelihood;
 use super::search::{Domain, highest_peak};
-use super::{Model, Spec};
 use crate::linalg::{self, Matrix};
 use crate::optimize::{Objective, hessian};
 use crate::process::correlations;
@@ -14,7 +14,6 @@ const MAX_ORDER: usize = 100;
 
 #[derive(Debug, Clone)]
 pub struct Estimates {
-    pub spec: Spec,
     pub params: Vec<f64>,
     /// From the observed information: 0 for a parameter that is held, and NaN if the peak is flat.
     pub stderr: Vec<f64>,
@@ -25,12 +24,6 @@ pub struct Estimates {
     pub loglik: f64,
     pub nobs: usize,
     pub converged: bool,
-}
-
-impl Estimates {
-    pub fn model(&self) -> Model {
-        self.spec.model(&self.params, self.presample)
-    }
 }
 
 /// Fits a series, or a model's residuals, that may have gaps.
@@ -62,7 +55,7 @@ pub fn fit(y: &[f64], spec: Spec) -> Result<Estimates> {
     }
     let (nobs, converged) = (likelihood.nobs, peak.converged);
     let loglik = -peak.value - nobs as f64 * likelihood.scale.ln();
-    Ok(Estimates { spec, params, stderr, correlation, presample, loglik, nobs, converged })
+    Ok(Estimates { params, stderr, correlation, presample, loglik, nobs, converged })
 }
 
 /// Bollerslev and Wooldridge's standard errors, which hold whatever the errors' law. `y` is the data of the fit.

@@ -6,6 +6,7 @@
 use super::filter::Filter;
 use super::law::Law;
 use super::{Model, Spec};
+use crate::linalg::LogProduct;
 use crate::linalg::vector::vectorized;
 use crate::moments::summarize;
 use crate::rows::Rows;
@@ -86,10 +87,10 @@ impl Likelihood {
         }
         let mut distance = nobs + sums.excess;
         if spec.student {
-            gradient[spec.npar() - 1] = law.nu_slope(nobs, sums.stretches.log(), distance);
-            distance = (law.nu + 1.0) * sums.stretches.log();
+            gradient[spec.npar() - 1] = law.nu_slope(nobs, sums.stretches.value(), distance);
+            distance = (law.nu + 1.0) * sums.stretches.value();
         }
-        let value = 0.5 * (nobs * law.constant + sums.variances.log() + distance);
+        let value = 0.5 * (nobs * law.constant + sums.variances.value() + distance);
         value.is_finite().then_some(value)
     }
 }
@@ -105,8 +106,8 @@ struct Lag {
 
 #[derive(Default)]
 struct Sums {
-    variances: Product,
-    stretches: Product,
+    variances: LogProduct,
+    stretches: LogProduct,
     /// Of `weight r - 1`, which stays small and so rounds less than `weight r`.
     excess: f64,
     by_omega: f64,
@@ -136,9 +137,9 @@ fn backwards(
             let excess = by_square * square - 1.0;
             adjoint = -excess * precision;
             sums.excess += excess;
-            sums.variances.times(variance);
+            sums.variances.include(variance);
             if law.is_student() {
-                sums.stretches.times(law.stretch(square * precision));
+                sums.stretches.include(law.stretch(square * precision));
             }
         }
         for j in (0..count).rev() {
@@ -154,43 +155,6 @@ fn backwards(
     }
     (sums, lags.to_vec())
 }
-
-/// A long product of positive factors, as `rest 2^exponent`. It takes one logarithm in place of many.
-struct Product {
-    exponent: i64,
-    rest: f64,
-}
-
-impl Default for Product {
-    fn default() -> Self {
-        Self { exponent: 0, rest: 1.0 }
-    }
-}
-
-impl Product {
-    #[inline(always)]
-    fn times(&mut self, factor: f64) {
-        const ONE: u64 = 1023;
-        self.rest *= factor;
-        let (bits, biased) = (self.rest.to_bits(), self.rest.to_bits() >> 52);
-        // A sign bit, a zero and a NaN all land here too, and spoil the product.
-        if biased.wrapping_sub(ONE - 500) > 1000 {
-            rarely();
-            self.exponent += biased as i64 - ONE as i64;
-            let fraction = f64::from_bits(bits & ((1 << 52) - 1) | ONE << 52);
-            self.rest = if (1..2047).contains(&biased) { fraction } else { f64::NAN };
-        }
-    }
-
-    fn log(&self) -> f64 {
-        self.exponent as f64 * std::f64::consts::LN_2 + self.rest.ln()
-    }
-}
-
-/// Keeps a branch a branch, and so out of the loop's critical path.
-#[cold]
-#[inline(always)]
-fn rarely() {}
 
 #[cfg(test)]
 mod tests {

@@ -10,11 +10,11 @@
 
 use super::filter::copy_padded;
 use super::pass::Pass;
-use super::regression::{LogProduct, Term};
+use super::regression::Term;
 use super::{Model, Polynomial, Sample, Whitened};
 use crate::Result;
 use crate::linalg::vector::{add_scaled, dot, vectorized};
-use crate::linalg::{self, Matrix};
+use crate::linalg::{self, LogProduct, Matrix};
 use crate::process::Process;
 
 /// The response of `ma(B)^-1` has died away below this.
@@ -95,7 +95,7 @@ impl Presample {
         let Some(partials) = ar.partial_autocorrelations() else { return Ok(None) };
         let process = Process { ar, ma, constant: vec![0.0], noise_cov: Matrix::identity(1) };
         self.autocovariances = process.autocovariances(partials.len())?;
-        let (mut precision, mut determinant) = (1.0, LogProduct::new());
+        let (mut precision, mut determinant) = (1.0, LogProduct::default());
         for partial in partials.iter().rev() {
             precision *= (1.0 - partial) * (1.0 + partial);
             determinant.include(precision);
@@ -243,7 +243,7 @@ fn invert(h: &mut Matrix) -> Option<f64> {
 #[inline(always)]
 fn eliminate(h: &mut Matrix) -> Option<f64> {
     let (size, stride, first) = (h.rows(), h.cols(), h[(0, 0)]);
-    let mut determinant = LogProduct::new();
+    let mut determinant = LogProduct::default();
     let mut buffer = [0.0; SMALL];
     let pivot_row = &mut buffer[..stride];
     // In these units no pivot is much above 1, so `1 + 1 / pivot` loses nothing.

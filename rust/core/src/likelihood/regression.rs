@@ -71,29 +71,3 @@ impl Term<'_> {
         sum
     }
 }
-
-/// The logarithm of a product of many positive numbers, at the cost of a multiplication each.
-pub struct LogProduct {
-    log: f64,
-    pending: f64,
-}
-
-impl LogProduct {
-    pub fn new() -> Self {
-        Self { log: 0.0, pending: 1.0 }
-    }
-
-    #[inline(always)]
-    pub fn include(&mut self, factor: f64) {
-        let product = self.pending * factor;
-        if (1e-150..1e150).contains(&product) {
-            self.pending = product;
-        } else {
-            (self.log, self.pending) = (self.log + self.pending.ln() + factor.ln(), 1.0);
-        }
-    }
-
-    pub fn value(&self) -> f64 {
-        self.log + self.pending.ln()
-    }
-}

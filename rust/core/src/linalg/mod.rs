@@ -3,6 +3,7 @@
 mod complex;
 mod eigen;
 mod factor;
+mod log_product;
 mod lyapunov;
 mod matrix;
 mod product;
@@ -11,6 +12,7 @@ pub mod vector;
 pub use complex::{sandwich_complex, solve_complex};
 pub use eigen::{balance, eigenvalues, powers_shrink, symmetric_eigen};
 pub use factor::{cholesky, compress, is_covariance, semidefinite_root, solve};
+pub use log_product::LogProduct;
 pub use lyapunov::{lyapunov, riccati};
 pub use matrix::Matrix;
 pub use num_complex::Complex64 as Complex;

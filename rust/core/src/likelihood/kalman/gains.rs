@@ -10,8 +10,7 @@ use pulp::{Arch, Simd};
 
 use super::shape::{Shape, by_shape};
 use super::state::StateSpace;
-use crate::likelihood::regression::LogProduct;
-use crate::linalg::Matrix;
+use crate::linalg::{LogProduct, Matrix};
 use crate::{Result, exec, limits};
 
 /// The filter has settled when the past adds less than this share to the noise variance.
@@ -105,7 +104,7 @@ fn recurse_in(shape: impl Shape, gains: &mut Gains, space: &StateSpace, span: Sp
     let mut gaps = &span.gaps[span.gaps.partition_point(|&gap| gap < span.rows.start * k)..];
     let (mut spare, mut scratch) = (vec![0.0; size * size], vec![0.0; size]);
     let (mut cov, mut next) = (&mut gains.ahead.values_mut()[..size * size], &mut spare[..size * size]);
-    let (shock_cov, mut determinant) = (&space.shock_cov.values()[..size * size], LogProduct::new());
+    let (shock_cov, mut determinant) = (&space.shock_cov.values()[..size * size], LogProduct::default());
     let rows_per_check = 1 + 10_000_000 / (k * size * size + 100);
     let (mut t, mut until_check, mut stored) = (span.rows.start, rows_per_check, 0);
     while t < end {
