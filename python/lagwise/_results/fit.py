@@ -148,7 +148,7 @@ class Fit(Savable):
         return runtime.t_pvalues(self.tvalues, self._df)
 
     def conf_int(self, level: float = 0.95) -> Array:
-        """Give each parameter's confidence interval, ``(npar, 2)``."""
+        """Give each parameter's confidence interval, ``(len(params), 2)``."""
         level = _checks.fraction("level", level)
         dfs, which = np.unique(self._df, return_inverse=True)
         half_width = np.array([runtime.t_critical(level, df) for df in dfs])[which] * self.stderr

@@ -2,6 +2,9 @@
 
 use crate::{Error, Result};
 
+#[cfg(not(target_pointer_width = "64"))]
+compile_error!("lagwise needs a 64-bit target: its size limits and size arithmetic assume one");
+
 /// The most numbers in one array that the library creates: 4 GiB.
 pub const MAX_VALUES: usize = 1 << 29;
 
