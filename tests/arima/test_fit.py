@@ -152,6 +152,14 @@ def test_the_power_of_the_transform_is_recovered_in_any_units(power):
     assert fits[0].boxcox == fits[1].boxcox == pytest.approx(power, abs=0.08)
 
 
+def test_an_automatic_power_keeps_a_rising_forecast_finite():
+    """This series is likeliest under a negative power, whose drift reaches infinity within six steps."""
+    y = [20, 22, 25, 29, 30, 33, 34, 35, 36, 68, 61, 60, 61, 67]
+    fit = lw.fit_arima(y, (0, 1, 0), trend="c", boxcox="auto")
+    assert fit.boxcox == 0
+    assert np.isfinite(fit.forecast(12).upper).all()
+
+
 def test_the_mean_is_that_of_the_usual_transform():
     y = np.exp(3 + 0.2 * arma(100, [0.5]))
     fit, expected = lw.fit_arima(y, (1, 0, 0), boxcox=0.3), lw.fit_arima(stats.boxcox(y, 0.3), (1, 0, 0))

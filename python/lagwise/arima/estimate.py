@@ -60,7 +60,7 @@ def fit_arima(
         "c" is a mean, or a drift per step under one difference, and "n" is neither. By default
         there is a mean if there is no difference.
     boxcox : float or "auto", optional
-        Model ``(y**boxcox - 1) / boxcox``; 0 is the log. "auto" takes the most likely power in [-1, 2].
+        Model ``(y**boxcox - 1) / boxcox``; 0 is the log. "auto" takes the most likely power in [0, 2].
     method : {"ml", "css"}
         Exact maximum likelihood, or conditional least squares.
     fixed : mapping, optional

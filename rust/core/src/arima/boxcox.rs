@@ -92,11 +92,13 @@ impl BoxCox {
     }
 }
 
-/// The power in `[-1, 2]`, to two decimals, at which `loglik` is highest, by golden sections.
+/// The power in `[0, 2]`, to two decimals, at which `loglik` is highest, by golden sections.
+///
+/// A negative power maps infinity to a finite value, which a drift or an interval then reaches.
 pub(super) fn best_power(mut loglik: impl FnMut(f64) -> Result<f64>) -> Result<f64> {
     const SHARE: f64 = 0.381_966_011_250_105;
     // `best` lies between `near` and `far`, and nearer to `near`.
-    let (mut near, mut far) = (-1.0, 2.0);
+    let (mut near, mut far) = (0.0, 2.0);
     let mut best = near + SHARE * (far - near);
     let mut highest = loglik(best)?;
     while (far - near).abs() > 0.004 {
