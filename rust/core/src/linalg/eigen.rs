@@ -3,7 +3,7 @@
 use faer::Side;
 
 use super::vector::{norm, power_of_two};
-use super::{Complex, Matrix, View};
+use super::{Complex, Matrix, View, small};
 use crate::{Error, Result, exec};
 
 /// Replaces `a` with `D^-1 a D`, whose rows and columns are of like size, and returns `D`'s diagonal.
@@ -46,6 +46,10 @@ pub fn eigenvalues(mut a: Matrix) -> Result<Vec<Complex>> {
     }
     balance(&mut a);
     let mut values = a.view().0.eigenvalues().map_err(|_| no_convergence())?;
+    // faer leaves at zero the eigenvalues that it fails to find, and does not say so. Their sum is the trace.
+    if (values.iter().sum::<Complex>() - a.diagonal().sum::<f64>()).norm() > 1e-8 * norm(a.values()) {
+        return Err(no_convergence());
+    }
     values.sort_by(|a, b| b.norm_sqr().total_cmp(&a.norm_sqr()).then(b.im.total_cmp(&a.im)));
     Ok(values)
 }
@@ -68,6 +72,9 @@ pub fn powers_shrink(mut a: Matrix) -> Result<bool> {
 
 /// The eigenvalues of a symmetric matrix, smallest first, and its eigenvectors as columns.
 pub fn symmetric_eigen(a: &Matrix) -> Result<(Vec<f64>, Matrix)> {
+    if a.rows() <= small::EIGEN_ROWS && a.values().iter().all(|value| value.is_finite()) {
+        return Ok(small::symmetric_eigen(a));
+    }
     let eigen = a.view().0.self_adjoint_eigen(Side::Lower).map_err(|_| no_convergence())?;
     let values = eigen.S().column_vector().iter().copied().collect();
     Ok((values, View(eigen.U()).to_matrix()))

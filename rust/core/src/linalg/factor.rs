@@ -9,12 +9,18 @@ use faer::{Mat, Par};
 use pulp::{Arch, Simd};
 
 use super::vector::{add_scaled_with, dot, dot_with, power_of_two};
-use super::{Matrix, ViewMut, multiply_add};
+use super::{Matrix, ViewMut, multiply_add, small};
 use crate::{Result, exec};
 
 /// The lower-triangular `L` with `L L' = a`, or `None` if the symmetric `a` is not positive definite.
+///
+/// Only the lower triangle is read.
 pub fn cholesky(a: Matrix) -> Option<Matrix> {
-    if a.rows() < 3 * PANEL { serial_cholesky(a) } else { parallel_cholesky(a).ok()? }
+    match a.rows() {
+        ..=small::CHOLESKY_ROWS => small::cholesky(a),
+        rows if rows < 3 * PANEL => serial_cholesky(a),
+        _ => parallel_cholesky(a).ok()?,
+    }
 }
 
 /// A large factorisation advances this many columns at a time.
@@ -24,9 +30,7 @@ fn parallel_cholesky(mut a: Matrix) -> Result<Option<Matrix>> {
     const BAND: usize = 96;
     let size = a.rows();
     for panel in exec::chunks(0..size, PANEL) {
-        // Only the lower triangle is kept up to date.
-        let mut pivot = a.block(panel.clone(), panel.clone()).to_matrix();
-        pivot.mirror_lower();
+        let pivot = a.block(panel.clone(), panel.clone()).to_matrix();
         let Some(pivot) = serial_cholesky(pivot) else { return Ok(None) };
         let (width, rest) = (panel.len(), size - panel.end);
         let mut below = a.block(panel.end..size, panel.clone()).to_matrix();
@@ -57,6 +61,7 @@ fn parallel_cholesky(mut a: Matrix) -> Result<Option<Matrix>> {
 fn serial_cholesky(mut a: Matrix) -> Option<Matrix> {
     let needed = llt::factor::cholesky_in_place_scratch::<f64>(a.rows(), Par::Seq, Default::default());
     let mut scratch = MemBuffer::new(needed);
+    a.mirror_lower();
     let (column_major, stack) = (a.view_mut().t().0, MemStack::new(&mut scratch));
     llt::factor::cholesky_in_place(column_major, Default::default(), Par::Seq, stack, Default::default())
         .ok()?;
@@ -96,14 +101,19 @@ pub fn is_covariance(a: &Matrix) -> bool {
 pub fn compress(mut a: Matrix) -> Matrix {
     let (variables, samples) = (a.rows(), a.cols());
     if variables <= SMALL && variables * samples <= 4096 {
-        return compress_small(a);
+        return compress_plainly(a);
     }
     let block = qr::recommended_block_size::<f64>(samples, variables);
     let mut reflectors = Mat::zeros(block, samples.min(variables));
     let needed = qr::qr_in_place_scratch::<f64>(samples, variables, block, Par::Seq, Default::default());
     let mut scratch = MemBuffer::new(needed);
     let stack = MemStack::new(&mut scratch);
-    qr::qr_in_place(a.view_mut().t().0, reflectors.as_mut(), Par::Seq, stack, Default::default());
+    let original = a.clone();
+    let found = qr::qr_in_place(a.view_mut().t().0, reflectors.as_mut(), Par::Seq, stack, Default::default());
+    if found.rank < samples.min(variables) {
+        // faer passes over a variable with a remainder below about 1e-12, and misplaces all that follow it.
+        return compress_plainly(original);
+    }
     let signs: Vec<f64> = a.diagonal().map(f64::signum).collect();
     Matrix::from_fn(
         variables,
@@ -115,9 +125,9 @@ pub fn compress(mut a: Matrix) -> Matrix {
 /// Up to this many variables, faer's fixed costs outweigh its blocking.
 const SMALL: usize = 48;
 
-#[pulp::with_simd(compress_small = Arch::new())]
+#[pulp::with_simd(compress_plainly = Arch::new())]
 #[inline(always)]
-fn compress_small_with<S: Simd>(simd: S, mut a: Matrix) -> Matrix {
+fn compress_plainly_with<S: Simd>(simd: S, mut a: Matrix) -> Matrix {
     let (variables, samples) = (a.rows(), a.cols());
     let mut lower = Matrix::zeros(variables, variables);
     for j in 0..variables.min(samples) {
@@ -147,7 +157,11 @@ fn compress_small_with<S: Simd>(simd: S, mut a: Matrix) -> Matrix {
 
 /// `a^-1 rhs` by pivoted elimination, or `None` if that is not finite.
 pub fn solve(a: &Matrix, mut rhs: Matrix) -> Option<Matrix> {
-    a.view().0.partial_piv_lu().solve_in_place(rhs.view_mut().0);
+    if a.rows().max(rhs.cols()) <= small::SOLVE_ROWS {
+        small::solve(a.clone(), &mut rhs);
+    } else {
+        a.view().0.partial_piv_lu().solve_in_place(rhs.view_mut().0);
+    }
     rhs.values().iter().all(|x| x.is_finite()).then_some(rhs)
 }
 
@@ -166,6 +180,16 @@ mod tests {
             assert_close(compress(a).values(), expected.values(), 1e-12);
             assert_close(semidefinite_root(&gram).values(), expected.values(), 1e-12);
         }
+    }
+
+    #[test]
+    fn compression_keeps_a_tiny_remainder() {
+        let mut a = normal_matrix(3, 6, 2000);
+        let mut expected = cholesky(a.view().gram()).unwrap();
+        for rows in [&mut a, &mut expected] {
+            (0..rows.cols()).for_each(|j| rows[(2, j)] = rows[(0, j)] + 1e-12 * rows[(2, j)]);
+        }
+        assert_close(compress(a).values(), expected.values(), 1e-4);
     }
 
     #[test]

@@ -22,6 +22,13 @@ impl Matrix {
         Self::from_vec(rows, cols, vec![0.0; rows * cols])
     }
 
+    /// Becomes a matrix of zeros, in the memory that it has.
+    pub fn reset(&mut self, rows: usize, cols: usize) {
+        (self.rows, self.cols) = (rows, cols);
+        self.values.clear();
+        self.values.resize(rows * cols, 0.0);
+    }
+
     pub fn from_fn(rows: usize, cols: usize, mut entry: impl FnMut(usize, usize) -> f64) -> Self {
         let mut values = Vec::with_capacity(rows * cols);
         for i in 0..rows {

@@ -7,6 +7,7 @@ mod log_product;
 mod lyapunov;
 mod matrix;
 mod product;
+mod small;
 pub mod vector;
 
 pub use complex::{sandwich_complex, solve_complex};

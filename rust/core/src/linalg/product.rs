@@ -8,7 +8,7 @@ use faer::linalg::triangular_solve::{solve_lower_triangular_in_place, solve_uppe
 use faer::reborrow::ReborrowMut;
 use faer::{Accum, MatMut, MatRef, Par};
 
-use super::Matrix;
+use super::{Matrix, small};
 
 /// A borrowed matrix with any strides.
 #[derive(Clone, Copy)]
@@ -33,6 +33,10 @@ impl<'a> View<'a> {
 
     pub fn cols(self) -> usize {
         self.0.ncols()
+    }
+
+    pub fn at(self, i: usize, j: usize) -> f64 {
+        self.0[(i, j)]
     }
 
     /// The transpose.
@@ -61,16 +65,29 @@ impl<'a> View<'a> {
         self.gram_of(BlockStructure::Rectangular, BlockStructure::Rectangular)
     }
 
-    /// `U U'` for an upper-triangular `U`.
-    pub fn upper_gram(self) -> Matrix {
+    /// `U U'` for a `U` with zeros below its diagonal.
+    pub(super) fn upper_gram(self) -> Matrix {
         self.gram_of(BlockStructure::TriangularUpper, BlockStructure::TriangularLower)
     }
 
     fn gram_of(self, shape: BlockStructure, transposed: BlockStructure) -> Matrix {
         let mut gram = Matrix::zeros(self.rows(), self.rows());
-        let (half, a) = (BlockStructure::TriangularLower, self.0);
-        let out = gram.view_mut().0;
-        triangular::matmul(out, half, Accum::Replace, a, shape, a.transpose(), transposed, 1.0, Par::Seq);
+        let (half, a, out) = (BlockStructure::TriangularLower, self.0, gram.view_mut());
+        if self.rows() <= small::ROWS {
+            multiply_add(out, 1.0, self, self.t());
+        } else {
+            triangular::matmul(
+                out.0,
+                half,
+                Accum::Replace,
+                a,
+                shape,
+                a.transpose(),
+                transposed,
+                1.0,
+                Par::Seq,
+            );
+        }
         gram.mirror_lower();
         gram
     }
@@ -94,6 +111,9 @@ impl<'a> View<'a> {
 
     /// Writes the inverse of this matrix's lower triangle to the lower triangle of `out`.
     pub fn invert_lower_into(self, out: ViewMut) {
+        if self.rows() <= small::ROWS {
+            return small::invert_lower(self, out);
+        }
         faer::linalg::triangular_inverse::invert_lower_triangular(out.0, self.0, Par::Seq);
     }
 }

@@ -1,0 +1,150 @@
+//! Plain loops for matrices so small that faer's fixed costs would be most of the time.
+
+use super::{Matrix, View, ViewMut};
+
+/// The most rows at which each loop is the faster.
+pub const CHOLESKY_ROWS: usize = 20;
+pub const ROWS: usize = 12;
+pub const SOLVE_ROWS: usize = 6;
+pub const EIGEN_ROWS: usize = 4;
+
+fn dot(a: &[f64], b: &[f64]) -> f64 {
+    a.iter().zip(b).fold(0.0, |sum, (a, b)| sum + a * b)
+}
+
+/// Column by column, so that the entries below a pivot do not wait for each other.
+pub fn cholesky(mut a: Matrix) -> Option<Matrix> {
+    let size = a.rows();
+    for j in 0..size {
+        let (row, below) = a.values_mut()[j * size..].split_at_mut(size);
+        let square = row[j] - dot(&row[..j], row);
+        if !(square > 0.0 && square.is_finite()) {
+            return None;
+        }
+        row[j] = square.sqrt();
+        row[j + 1..].fill(0.0);
+        let gain = 1.0 / row[j];
+        for later in below.chunks_exact_mut(size) {
+            later[j] = (later[j] - dot(&row[..j], later)) * gain;
+        }
+    }
+    Some(a)
+}
+
+/// Each row of the inverse is a combination of those above it.
+pub fn invert_lower(lower: View, mut out: ViewMut) {
+    let mut inverse = [[0.0; ROWS]; ROWS];
+    for i in 0..lower.rows() {
+        let (mut row, gain) = ([0.0; ROWS], 1.0 / lower.at(i, i));
+        for j in 0..i {
+            let weight = -gain * lower.at(i, j);
+            row.iter_mut().zip(&inverse[j]).for_each(|(sum, value)| *sum += weight * value);
+        }
+        row[i] = gain;
+        inverse[i] = row;
+        (0..=i).for_each(|j| out.0[(i, j)] = row[j]);
+    }
+}
+
+/// Replaces `rhs` with `a^-1 rhs`, by Gaussian elimination with row exchanges.
+pub fn solve(mut a: Matrix, rhs: &mut Matrix) {
+    let size = a.rows();
+    for j in 0..size {
+        let largest = (j..size).max_by(|&x, &y| a[(x, j)].abs().total_cmp(&a[(y, j)].abs())).unwrap_or(j);
+        swap_rows(&mut a, j, largest);
+        swap_rows(rhs, j, largest);
+        for i in j + 1..size {
+            let share = a[(i, j)] / a[(j, j)];
+            subtract_row(&mut a, i, share, j);
+            subtract_row(rhs, i, share, j);
+        }
+    }
+    for i in (0..size).rev() {
+        (i + 1..size).for_each(|j| subtract_row(rhs, i, a[(i, j)], j));
+        rhs.row_mut(i).iter_mut().for_each(|value| *value /= a[(i, i)]);
+    }
+}
+
+fn swap_rows(a: &mut Matrix, first: usize, second: usize) {
+    let cols = a.cols();
+    (0..cols).for_each(|j| a.values_mut().swap(first * cols + j, second * cols + j));
+}
+
+fn subtract_row(a: &mut Matrix, from: usize, share: f64, row: usize) {
+    (0..a.cols()).for_each(|j| a[(from, j)] -= share * a[(row, j)]);
+}
+
+type Square = [[f64; EIGEN_ROWS]; EIGEN_ROWS];
+
+/// Jacobi's rotations, on the lower triangle of a finite matrix. The values come smallest first.
+pub fn symmetric_eigen(matrix: &Matrix) -> (Vec<f64>, Matrix) {
+    let (size, mut a, mut vectors) = (matrix.rows(), Square::default(), Square::default());
+    for i in 0..size {
+        (0..size).for_each(|j| a[i][j] = matrix[(i.max(j), i.min(j))]);
+        vectors[i][i] = 1.0;
+    }
+    // Convergence is quadratic, so a handful of sweeps is all that any matrix takes.
+    for _ in 0..30 {
+        let mut is_diagonal = true;
+        for (p, q) in (1..size).flat_map(|q| (0..q).map(move |p| (p, q))) {
+            if a[p][q].abs() > 0.5 * f64::EPSILON * a[p][p].abs().min(a[q][q].abs()) {
+                annihilate(&mut a, &mut vectors, p, q);
+                is_diagonal = false;
+            }
+        }
+        if is_diagonal {
+            break;
+        }
+    }
+    let mut order: [usize; EIGEN_ROWS] = std::array::from_fn(|i| i);
+    order[..size].sort_unstable_by(|&i, &j| a[i][i].total_cmp(&a[j][j]));
+    let values = order[..size].iter().map(|&i| a[i][i]).collect();
+    (values, Matrix::from_fn(size, size, |i, j| vectors[order[j]][i]))
+}
+
+/// The smaller rotation that takes `a[p][q]` to zero. The rows of `vectors` turn with it.
+fn annihilate(a: &mut Square, vectors: &mut Square, p: usize, q: usize) {
+    let cotangent = 0.5 * (a[q][q] - a[p][p]) / a[p][q];
+    let tan = 1.0 / (cotangent + (1.0 + cotangent * cotangent).sqrt().copysign(cotangent));
+    let cos = 1.0 / (1.0 + tan * tan).sqrt();
+    let turned = |x: f64, y: f64| (cos * (x - tan * y), cos * (y + tan * x));
+    let diagonal = (a[p][p] - tan * a[p][q], a[q][q] + tan * a[p][q]);
+    for i in 0..EIGEN_ROWS {
+        (vectors[p][i], vectors[q][i]) = turned(vectors[p][i], vectors[q][i]);
+        (a[p][i], a[q][i]) = turned(a[p][i], a[q][i]);
+    }
+    (a[p][p], a[q][q], a[p][q], a[q][p]) = (diagonal.0, diagonal.1, 0.0, 0.0);
+    for i in 0..EIGEN_ROWS {
+        (a[i][p], a[i][q]) = (a[p][i], a[q][i]);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::linalg::{self, Matrix};
+    use crate::testing::{assert_close, normal_matrix};
+
+    #[test]
+    fn each_result_gives_its_input_back_on_both_sides_of_the_size_limits() {
+        for (size, seed) in (1..=22).flat_map(|size| (0..20).map(move |seed| (size, seed))) {
+            let (square, identity) = (normal_matrix(seed, size, size), Matrix::identity(size));
+            let inverse = linalg::solve(&square, identity.clone()).unwrap();
+            assert_close(square.times(&inverse).values(), identity.values(), 1e-9);
+
+            let gram = normal_matrix(seed, size, size + 3).view().gram();
+            let root = linalg::cholesky(gram.clone()).unwrap();
+            assert_close(root.view().times(root.t()).values(), gram.values(), 1e-14);
+            assert_close(root.times(&root.view().invert_lower()).values(), identity.values(), 1e-12);
+            assert!(linalg::cholesky(gram.scaled(-1.0)).is_none());
+
+            // Every third one is singular, with a repeated eigenvalue.
+            let mut symmetric = if seed % 3 == 0 { square.block(0..size, 0..1).gram() } else { square };
+            symmetric.symmetrize();
+            let (values, vectors) = linalg::symmetric_eigen(&symmetric).unwrap();
+            let diagonal = Matrix::from_fn(size, size, |i, j| f64::from(i == j) * values[i]);
+            assert!(values.is_sorted());
+            assert_close(vectors.sandwich(&diagonal).values(), symmetric.values(), 1e-13);
+            assert_close(vectors.t().gram().values(), identity.values(), 1e-13);
+        }
+    }
+}
