@@ -96,6 +96,20 @@ def test_simulations_start_from_the_stationary_law():
     assert_allclose(rows[:, 1].T @ rows[:, 0] / 6000, process.acovf(1)[1], atol=0.08 * size)
 
 
+@pytest.mark.parametrize(("k", "q"), [(1, 3), (3, 2), (40, 450)])
+def test_a_simulation_is_its_noise_through_the_model(k, q):
+    """The noise is drawn in pieces, and the longest lag here reaches across a whole piece."""
+    n, rng = 60_000 // k, np.random.default_rng(k)
+    ma = np.zeros((q, k, k))
+    ma[[0, -1]] = rng.normal(size=(2, k, k))
+    noise = lw.Process(noise_cov=np.eye(k)).simulate(n, seed=1)
+    y = lw.Process([np.eye(k)], ma, const=2).simulate(n, seed=1)
+    expected = 2 + noise
+    for lag in (1, q):
+        expected[lag:] += noise[:-lag] @ ma[lag - 1].T
+    assert_allclose(y, expected.cumsum(axis=0), rtol=1e-9, atol=1e-9)
+
+
 def test_a_long_simulation_has_the_moments_and_ignores_the_thread_count():
     process = random_process(2, 3, 1, 2)
     y = process.simulate(300_000, seed=5)

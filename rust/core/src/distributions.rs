@@ -20,6 +20,7 @@ pub fn chi2_tail(x: f64, df: f64) -> f64 {
         _ if x.is_nan() || df <= 0.0 => f64::NAN,
         _ if x / 2.0 <= 0.0 => 1.0,
         f64::INFINITY => 0.0,
+        _ if df == 2.0 => (-x / 2.0).exp(),
         _ => gamma_ur(df / 2.0, x / 2.0),
     }
 }

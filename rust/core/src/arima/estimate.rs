@@ -3,7 +3,7 @@
 use super::boxcox::best_power;
 use super::objective::{Climber, Peak};
 use super::peaks::{COARSE, highest_peak};
-use super::problem::{check_values, require_rows};
+use super::problem::{check_regressors, require_observed};
 use super::start::guess;
 use super::{Arima, BoxCox, Data, Method, Problem, Spec, Transform};
 use crate::{Error, Result};
@@ -38,9 +38,8 @@ fn checked_problem(data: Data, spec: &Spec, boxcox: Option<BoxCox>) -> Result<Pr
     let free = order.coefficients() + usize::from(spec.constant) + data.regressors() - spec.fixed.len();
     let longest = order.factors().map(|factor| factor.positions.len() * factor.spacing).into_iter().max();
     let needed = (free + 2).max((longest.unwrap_or(0) + 1).saturating_sub(held));
-    check_values(data)?;
-    let observed = (0..data.y.len()).filter(|&t| data.is_observed(t)).take(start_up + needed).count();
-    require_rows(observed.saturating_sub(start_up), needed, start_up)?;
+    check_regressors(data)?;
+    require_observed(data, needed, start_up)?;
     let problem = Problem::new(data, spec, boxcox)?;
     if problem.is_exact {
         return Err(Error::data(

@@ -7,6 +7,7 @@
 //! [`Arima`], which holds parameters and no data; errors, covariances and forecasts come on request.
 
 mod auto;
+mod basis;
 mod batch;
 mod boxcox;
 mod covariance;

@@ -5,15 +5,14 @@
 
 use std::borrow::Cow;
 
+use super::basis::orthonormalize;
 use super::{BoxCox, Data, Factor, Order, Spec};
 use crate::likelihood::{Evaluation, Likelihood, Model, Nuisance, Polynomial, Sample, Start};
 use crate::linalg::Matrix;
-use crate::linalg::vector::{add_scaled, dot, power_of_two, vectorized};
+use crate::linalg::vector::{add_scaled, vectorized};
 use crate::rows::Rows;
-use crate::{Error, Result, exec};
+use crate::{Error, Result};
 
-/// A regressor is redundant when the earlier ones leave less than this share of its size.
-const REDUNDANT: f64 = 1e-9;
 /// A column is rounding error when it is this small beside the values that it was computed from.
 const ROUNDING: f64 = 4.0 * f64::EPSILON;
 
@@ -78,10 +77,10 @@ impl Problem {
         let z = adjusted(data, spec, boxcox, fixed.iter().copied())?;
         let free: Vec<usize> = (0..fixed.len()).filter(|&j| fixed[j].is_none()).collect();
         let start_up = spec.order.reach(spec.order.differences);
-        let observed = z.iter().filter(|value| !value.is_nan()).count();
-        require_rows(observed.saturating_sub(start_up), free.len().max(1) + 1, start_up)?;
+        require_observed(data, free.len().max(1) + 1, start_up)?;
 
         let mut sample = Sample::differenced(Rows::single(&z), spec.order.differencing())?;
+        let observed = z.len() - sample.missing();
         let mut sizes = Vec::new();
         for &j in &free {
             let x = regressor(data, spec, j);
@@ -91,8 +90,7 @@ impl Problem {
         sizes.push(largest(&z));
         // Each difference can double a rounding error.
         let growth = 2f64.powi((spec.order.differences[0] + spec.order.differences[1]) as i32);
-        let floors: Vec<f64> = sizes.iter().map(|size| ROUNDING * growth * size).collect();
-        let basis = orthonormalize(&mut sample, &floors)?;
+        let basis = orthonormalize(&mut sample, &sizes, ROUNDING * growth)?;
 
         let mut redundant = basis.diagonal().take(free.len()).position(|size| size == 0.0);
         let (mut is_exact, mut nobs) = (basis[(free.len(), free.len())] == 0.0, observed - start_up);
@@ -166,41 +164,6 @@ fn white_noise(sample: &Sample) -> Result<Option<Evaluation>> {
     Likelihood::new(sample, &model, Start::Stationary, Nuisance::KnownScale).evaluate(&model)
 }
 
-/// Gram-Schmidt to columns of unit mean square. A column that is left with no more than its floor
-/// becomes zero, and so does its entry on the diagonal of the basis that this returns.
-fn orthonormalize(sample: &mut Sample, floors: &[f64]) -> Result<Matrix> {
-    let (n, count) = (sample.n(), floors.len());
-    let size_of = |column: &[f64]| (dot(&column[..n], column) / n as f64).sqrt();
-    let mut basis = Matrix::zeros(count, count);
-    for j in 0..count {
-        let (earlier, rest) = sample.columns_mut().split_at_mut(j);
-        let (column, row) = (&mut rest[0], basis.row_mut(j));
-        // Squares of the data as it comes could overflow.
-        let unit = power_of_two(floors[j] / ROUNDING);
-        column.iter_mut().for_each(|value| *value *= 1.0 / unit);
-        let whole = size_of(column);
-        let mut size = whole;
-        for _ in 0..2 {
-            let before = size;
-            for (other, entry) in earlier.iter().zip(&mut *row) {
-                let share = dot(&column[..n], other) / n as f64;
-                add_scaled(column, -share, other);
-                *entry += share * unit;
-            }
-            size = size_of(column);
-            if size > 1e-3 * before {
-                break;
-            }
-        }
-        let kept = size * unit > floors[j] && (j == count - 1 || size > REDUNDANT * whole);
-        let gain = if kept { 1.0 / size } else { 0.0 };
-        column.iter_mut().for_each(|value| *value *= gain);
-        row[j] = if kept { size * unit } else { 0.0 };
-        exec::checkpoint()?;
-    }
-    Ok(basis)
-}
-
 /// The largest absolute value; NaN is passed over.
 fn largest(values: &[f64]) -> f64 {
     let larger = |a: f64, b: &f64| if b.abs() > a { b.abs() } else { a };
@@ -219,6 +182,10 @@ pub(super) fn check_values(data: Data) -> Result<()> {
             "the series is infinite at row {row}; replace it with a finite value, or with NaN to mark it as missing"
         )));
     }
+    check_regressors(data)
+}
+
+pub(super) fn check_regressors(data: Data) -> Result<()> {
     let Some(exog) = data.exog else { return Ok(()) };
     if exog.n() != data.y.len() {
         return Err(Error::data(format!("exog has {} rows, and the series {}", exog.n(), data.y.len())));
@@ -232,7 +199,10 @@ pub(super) fn check_values(data: Data) -> Result<()> {
     }
 }
 
-pub(super) fn require_rows(nobs: usize, needed: usize, start_up: usize) -> Result<()> {
+/// Fails unless `needed` rows are observed besides the `start_up` ones.
+pub(super) fn require_observed(data: Data, needed: usize, start_up: usize) -> Result<()> {
+    let observed = (0..data.y.len()).filter(|&t| data.is_observed(t)).take(start_up + needed).count();
+    let nobs = observed.saturating_sub(start_up);
     if nobs >= needed {
         return Ok(());
     }

@@ -7,6 +7,7 @@ use super::roots::reflected;
 use super::{Factor, Order, Problem};
 use crate::linalg::vector::dot;
 use crate::linalg::{self, Matrix};
+use crate::moments::plain_lag_sums;
 use crate::process::{Predictor, levinson};
 use crate::{Result, random};
 
@@ -35,8 +36,7 @@ pub fn guess(problem: &Problem, order: &Order) -> Result<Guess> {
         let room = if is_seasonal && ar.spacing == 1 { order.period / 2 } else { cycles / 3 };
         let long =
             if q == 0 { p } else { (p + q + (series.len() as f64).ln() as usize).min(room).max(p + q) };
-        let lagged = |i: usize| series.get(i * ar.spacing..).unwrap_or_default();
-        let acov: Vec<f64> = (0..=long).map(|i| dot(series, lagged(i)) / series.len() as f64).collect();
+        let acov = autocovariances(series, long, ar.spacing)?;
         let Ok(predictor) = levinson(&acov) else { continue };
         guess.yardstick = (long, predictor.noise_cov[(0, 0)]);
         let found = match q {
@@ -50,6 +50,16 @@ pub fn guess(problem: &Problem, order: &Order) -> Result<Guess> {
         }
     }
     Ok(guess)
+}
+
+/// At lags `0, spacing, ..., count * spacing`.
+fn autocovariances(series: &[f64], count: usize, spacing: usize) -> Result<Vec<f64>> {
+    // The kernel reads the series once for all lags, which pays once it is past the first-level cache.
+    let sums = match spacing {
+        1 if series.len() > 4096.max(count) => plain_lag_sums(series, count)?,
+        _ => (0..=count).map(|i| dot(series, series.get(i * spacing..).unwrap_or_default())).collect(),
+    };
+    Ok(sums.into_iter().map(|sum| sum / series.len() as f64).collect())
 }
 
 /// The regression on `p` lags of the series and `q` of the predictor's errors.

@@ -102,8 +102,10 @@ fn least_squares(rows: Rows, nlags: usize) -> Result<Vec<f64>> {
 
 /// The correlation of the last two columns, once the others and a constant are regressed out.
 pub fn partial_correlation(rows: Rows) -> Result<f64> {
-    let (k, values) = (rows.k(), standardize(rows)?);
-    let factor = Factor::of_columns(Rows::new(&values, k))?;
+    let k = rows.k();
+    // A correlation exists even where a variance has no float.
+    let factor =
+        Factor::of_columns(rows).or_else(|_| Factor::of_columns(Rows::new(&standardize(rows)?, k)))?;
     // The two may be perfectly correlated with each other, but not with the rest.
     for last in [k - 2, k - 1] {
         factor.select(&(0..k - 2).chain([last]).collect::<Vec<_>>()).check_rank()?;

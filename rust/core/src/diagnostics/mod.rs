@@ -1,5 +1,7 @@
 //! Tests of whiteness, normality and constant variance. Each uses the observed values of data with gaps.
 
+use pulp::{Arch, Simd};
+
 use crate::correlation::{Missing, Sample};
 use crate::distributions::chi2_tail;
 use crate::linalg::vector::dot;
@@ -68,22 +70,30 @@ pub fn jarque_bera(y: &[f64]) -> Result<ChiSquared> {
         exec::map(y.chunks(1 << 16), 10 * y.len(), |piece| Ok(power_sums(piece, summary.mean, gain)))?;
     let [second, third, fourth] = [0, 1, 2].map(|power| parts.iter().map(|part| part[power]).sum::<f64>());
     let variance = second / n;
-    let (skewness, excess) = (third / n / variance.powf(1.5), fourth / n / (variance * variance) - 3.0);
+    let (skewness, excess) =
+        (third / n / (variance * variance.sqrt()), fourth / n / (variance * variance) - 3.0);
     Ok(ChiSquared { statistic: n * (skewness * skewness + excess * excess / 4.0) / 6.0, df: 2 })
 }
 
 /// The sums of the second, third and fourth powers of the observed `(value - mean) * gain`.
-fn power_sums(values: &[f64], mean: f64, gain: f64) -> [f64; 3] {
-    let (mut sums, mut deviations, mut squares) = ([0.0; 3], [0.0; 256], [0.0; 256]);
-    for piece in values.chunks(deviations.len()) {
-        for ((z, square), value) in deviations.iter_mut().zip(&mut squares).zip(piece) {
-            *z = if value.is_nan() { 0.0 } else { (value - mean) * gain };
-            *square = *z * *z;
+#[pulp::with_simd(power_sums = Arch::new())]
+#[inline(always)]
+fn power_sums_with<S: Simd>(simd: S, values: &[f64], mean: f64, gain: f64) -> [f64; 3] {
+    let ((vectors, rest), zero) = (S::as_simd_f64s(values), simd.splat_f64s(0.0));
+    let mut last = [f64::NAN; 8];
+    last[..rest.len()].copy_from_slice(rest);
+    let (mean, gain, mut sums) = (simd.splat_f64s(mean), simd.splat_f64s(gain), [zero; 3]);
+    for part in [vectors, &S::as_simd_f64s(&last).0[..1]] {
+        for &value in part {
+            let z = simd.mul_f64s(simd.sub_f64s(value, mean), gain);
+            let z = simd.select_f64s(simd.equal_f64s(value, value), z, zero);
+            let square = simd.mul_f64s(z, z);
+            sums[0] = simd.add_f64s(square, sums[0]);
+            sums[1] = simd.mul_add_e_f64s(square, z, sums[1]);
+            sums[2] = simd.mul_add_e_f64s(square, square, sums[2]);
         }
-        let (z, square) = (&deviations[..piece.len()], &squares[..piece.len()]);
-        sums = [sums[0] + dot(z, z), sums[1] + dot(z, square), sums[2] + dot(square, square)];
     }
-    sums
+    [simd.reduce_sum_f64s(sums[0]), simd.reduce_sum_f64s(sums[1]), simd.reduce_sum_f64s(sums[2])]
 }
 
 /// Engle's test: `nobs R^2` from regressing squared deviations on their lags.

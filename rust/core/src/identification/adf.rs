@@ -26,13 +26,16 @@ pub fn adf(y: &[f64], trend: Trend, augmentation: Augmentation) -> Result<UnitRo
     let time =
         if trend == Trend::Line { (0..y.len() as i64).map(|t| t as f64).collect() } else { Vec::new() };
     let regressions = Regressions { y: Rows::single(y), time: Rows::single(&time), trend };
-    let lags = match augmentation {
-        Augmentation::Lags(lags) => lags,
+    let (lags, factor) = match augmentation {
+        Augmentation::Lags(lags) => (lags, regressions.centred_factor(lags)?),
         Augmentation::Search(criterion, most) => {
-            regressions.best_lags(criterion, most.unwrap_or_else(|| regressions.default_max_lags()))?
+            let most = most.unwrap_or_else(|| regressions.default_max_lags());
+            let longest = regressions.centred_factor(most)?;
+            let lags = regressions.best_lags(criterion, most, &regressions.finish(longest.clone())?);
+            (lags, regressions.shortened(&longest, most, lags)?)
         }
     };
-    let factor = regressions.factor(lags)?;
+    let factor = regressions.finish(factor)?;
     let last = factor.size() - 1;
     // With `w = Lxx^-1 c`, the combination `c` of the slopes is `Lyx w` and has variance `sigma2 w' w`.
     let mut weights = vec![1.0; last];
@@ -67,8 +70,7 @@ impl Regressions<'_> {
         (0..=longest).rfind(|&lags| usable(lags) >= self.rows_needed(lags).max(usable(0) / 2)).unwrap_or(0)
     }
 
-    fn best_lags(&self, criterion: Criterion, most: usize) -> Result<usize> {
-        let factor = self.factor(most)?;
+    fn best_lags(&self, criterion: Criterion, most: usize, factor: &Factor) -> usize {
         let (mut unexplained, mut best) = (0.0, (f64::INFINITY, 0));
         for (lags, part) in (0..=most).rev().zip(factor.lower.row(factor.size() - 1).iter().rev()) {
             unexplained += part * part;
@@ -78,19 +80,39 @@ impl Regressions<'_> {
                 best = (value, lags);
             }
         }
-        Ok(best.1)
+        best.1
     }
 
-    /// The full-rank factor of time, of lags `1..=lags + 1`, and of the series.
-    fn factor(&self, lags: usize) -> Result<Factor> {
-        self.require_rows(lags, self.y.n().saturating_sub(lags + 1))?;
+    /// Time, lags `1..=lags + 1`, and the series.
+    fn design(&self, lags: usize) -> Result<Design<'_>> {
         let mut design = Design::autoregression(self.y, lags + 1, &[])?;
         if self.trend == Trend::Line {
             design.sources.push(self.time);
             design.terms.insert(0, Term { source: 1, lag: 0 });
         }
-        let factor = design.factor(Precision::Full)?;
+        Ok(design)
+    }
+
+    fn centred_factor(&self, lags: usize) -> Result<Factor> {
+        self.require_rows(lags, self.y.n().saturating_sub(lags + 1))?;
+        let factor = self.design(lags)?.factor(Precision::Full)?;
         self.require_rows(lags, factor.nobs)?;
+        Ok(factor)
+    }
+
+    /// The factor at `lags`. Without gaps it is part of that at `most`, plus the first rows, which that lacks.
+    fn shortened(&self, longest: &Factor, most: usize, lags: usize) -> Result<Factor> {
+        if longest.nobs + most + 1 < self.y.n() {
+            return self.centred_factor(lags);
+        }
+        let (last, design) = (longest.size() - 1, self.design(lags)?);
+        let mut factor = longest.select(&(0..last - (most - lags)).chain([last]).collect::<Vec<_>>());
+        (lags + 1..=most).for_each(|t| factor.add_row(&design.row(t)));
+        Ok(factor)
+    }
+
+    /// Gives a centred factor this test's trend, and checks that it has full rank.
+    fn finish(&self, factor: Factor) -> Result<Factor> {
         let factor = if self.trend == Trend::None { factor.without_constant() } else { factor };
         factor.check_rank().map_err(|error| match error {
             Error::Collinear { .. } => Error::Collinear { columns: vec![0] },

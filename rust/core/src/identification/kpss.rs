@@ -7,6 +7,7 @@ use std::f64::consts::{PI, TAU};
 
 use super::UnitRootTest;
 use super::observed::Observed;
+use crate::linalg::Complex;
 use crate::linalg::vector::dot;
 use crate::{Error, Result};
 
@@ -94,12 +95,13 @@ fn upper_tail(x: f64, trending: bool) -> f64 {
             if trending { (TAU * k, 2.0 * tangent_fixed_point(k)) } else { (TAU * k - PI, TAU * k) };
         // Gauss-Chebyshev nodes absorb the poles at both ends; a steep exponential takes more of them.
         let nodes = 6 + (1.5 * (x * (end * end - start * start)).sqrt()) as u32;
-        let integrand = |node: u32| {
-            let share = 0.5 - 0.5 * (PI * (f64::from(node) + 0.5) / f64::from(nodes)).cos();
-            let u = start + share * (end - start);
+        let half_turn = Complex::cis(0.5 * PI / f64::from(nodes));
+        let angles = std::iter::successors(Some(half_turn), |angle| Some(angle * (half_turn * half_turn)));
+        let integrand = |angle: Complex| {
+            let u = start + 0.5 * (1.0 - angle.re) * (end - start);
             (-0.5 * x * u * u).exp() / u * ((u - start) * (end - u) / -determinant(u)).sqrt()
         };
-        let term = 2.0 * (0..nodes).map(integrand).sum::<f64>() / f64::from(nodes);
+        let term = 2.0 * angles.take(nodes as usize).map(integrand).sum::<f64>() / f64::from(nodes);
         (tail, sign) = (tail + sign * term, -sign);
         if term <= 1e-9 * tail {
             break;

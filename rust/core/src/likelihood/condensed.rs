@@ -14,8 +14,7 @@ use super::{Model, Sample, Whitened};
 use crate::Result;
 use crate::linalg::Matrix;
 use crate::linalg::vector::{add_scaled, dot};
-use crate::moments::{Summary, lag_sums};
-use crate::rows::Rows;
+use crate::moments::plain_lag_sums;
 
 /// Level `i` keeps `SHORTEST_REACH << i` rows on each side of an end or a gap.
 pub const LEVELS: usize = 8;
@@ -59,8 +58,11 @@ impl Condensed {
         let (short, mut sums) = (sample.select(&kept), Vec::<Vec<f64>>::new());
         let removed = sample.n - short.n;
         let pair = |i: usize| [&sample.columns[i][..sample.n], &short.columns[i][..short.n]];
-        let is_level =
-            |i: usize| pair(i)[0].iter().fold(true, |same, value| same & (*value == pair(i)[0][0]));
+        let is_level = |i: usize| {
+            pair(i)[0]
+                .chunks(256)
+                .all(|rows| rows.iter().fold(true, |same, value| same & (*value == pair(i)[0][0])))
+        };
         let is_level: Vec<bool> = (0..sample.columns.len()).map(is_level).collect();
         let lost = |[whole, part]: [&[f64]; 2]| -> Result<Vec<f64>> {
             let mut lost = two_sided_sums(whole, reach)?;
@@ -111,8 +113,7 @@ fn kept_rows(sample: &Sample, radius: usize) -> Vec<Range<usize>> {
 }
 
 fn two_sided_sums(x: &[f64], count: usize) -> Result<Vec<f64>> {
-    let as_it_is = Summary { mean: 0.0, spread: 1.0, observed: x.len() };
-    let mut sums = lag_sums(Rows::single(x), &[as_it_is], count - 1)?;
+    let mut sums = plain_lag_sums(x, count - 1)?;
     sums[1..].iter_mut().for_each(|sum| *sum *= 2.0);
     Ok(sums)
 }

@@ -126,7 +126,7 @@ impl Origin {
         let Engine { sample, presample: Some(mut presample), .. } = Engine::new(sample, model, start) else {
             return Ok(None);
         };
-        let Some(whitened) = presample.whiten(&sample, model)? else { return Ok(None) };
+        let Some(whitened) = presample.whiten(&sample, model) else { return Ok(None) };
         let (carried, carried_cov) = presample.carry_over(&model.ma);
         let space = StateSpace::new(&whole_ar(&sample, model), &model.ma, &model.noise_cov)?;
         let mut state_cov = space.shock_cov.clone();

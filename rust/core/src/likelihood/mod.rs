@@ -155,10 +155,7 @@ impl<'a> Engine<'a> {
     }
 
     fn whiten(&mut self, model: &Model, start: Start) -> Result<Option<Whitened>> {
-        let found = match &mut self.presample {
-            Some(presample) => presample.whiten(&self.sample, model)?,
-            None => None,
-        };
+        let found = self.presample.as_mut().and_then(|presample| presample.whiten(&self.sample, model));
         self.used_presample = found.is_some();
         if self.used_presample { Ok(found) } else { self.kalman.whiten(&self.sample, model, start) }
     }

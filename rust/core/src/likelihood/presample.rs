@@ -12,10 +12,9 @@ use super::filter::copy_padded;
 use super::pass::Pass;
 use super::regression::Term;
 use super::{Model, Polynomial, Sample, Whitened};
-use crate::Result;
 use crate::linalg::vector::{add_scaled, dot, vectorized};
 use crate::linalg::{self, LogProduct, Matrix};
-use crate::process::Process;
+use crate::process::autocov_from_partials;
 
 /// The response of `ma(B)^-1` has died away below this.
 const NEGLIGIBLE: f64 = 1e-15;
@@ -55,14 +54,15 @@ pub struct Presample {
 }
 
 impl Presample {
-    pub fn whiten(&mut self, sample: &Sample, model: &Model) -> Result<Option<Whitened>> {
+    pub fn whiten(&mut self, sample: &Sample, model: &Model) -> Option<Whitened> {
         let (n, q, variance) = (sample.n, model.ma.degree(), model.noise_cov[(0, 0)]);
-        let Some(ar_log_det) = self.describe_autoregression(&model.ar)? else { return Ok(None) };
-        let Some(ma_log_det) = self.invert_leading_block(model, n + q) else { return Ok(None) };
+        let ar_log_det = self.describe_autoregression(&model.ar)?;
+        let ma_log_det = self.invert_leading_block(model, n + q)?;
 
         let count = sample.columns.len();
         self.columns.resize_with(count, Pass::default);
-        (self.unknowns, self.gram) = (Matrix::zeros(count, q), Matrix::zeros(count, count));
+        self.unknowns.reset(count, q);
+        self.gram.reset(count, count);
         for (i, column) in sample.columns.iter().enumerate() {
             let pass = &mut self.columns[i];
             copy_padded(&mut pass.x, &[], q);
@@ -83,24 +83,22 @@ impl Presample {
         }
         self.gram.mirror_lower();
         let log_det = ar_log_det + ma_log_det + n as f64 * variance.ln();
-        Ok(Some(Whitened { log_det, gram: self.gram.clone().scaled(1.0 / variance), count: n }))
+        Some(Whitened { log_det, gram: self.gram.clone().scaled(1.0 / variance), count: n })
     }
 
     /// The log determinant of the covariance of `x`, or `None` if `x` is not stationary.
-    fn describe_autoregression(&mut self, ar: &Polynomial) -> Result<Option<f64>> {
+    fn describe_autoregression(&mut self, ar: &Polynomial) -> Option<f64> {
         if ar.degree() == 0 {
-            return Ok(Some(0.0));
+            return Some(0.0);
         }
-        let (ar, ma) = (ar.to_ar(), crate::process::Lags::empty(1));
-        let Some(partials) = ar.partial_autocorrelations() else { return Ok(None) };
-        let process = Process { ar, ma, constant: vec![0.0], noise_cov: Matrix::identity(1) };
-        self.autocovariances = process.autocovariances(partials.len())?;
+        let partials = ar.to_ar().partial_autocorrelations()?;
+        self.autocovariances = autocov_from_partials(&partials, 1.0);
         let (mut precision, mut determinant) = (1.0, LogProduct::default());
         for partial in partials.iter().rev() {
             precision *= (1.0 - partial) * (1.0 + partial);
             determinant.include(precision);
         }
-        Ok(Some(-determinant.value()))
+        Some(-determinant.value())
     }
 
     /// Inverts `H` for a padded series of `len` values, and returns `log det H`.
@@ -112,7 +110,7 @@ impl Presample {
         self.trace_impulse(model, len)?;
         // One step down a diagonal drops the last term of each of the two sums of squares.
         let (ends, h) = (self.impulse.ends(q), &mut self.inverse);
-        *h = Matrix::zeros(q, q.next_multiple_of(4));
+        h.reset(q, q.next_multiple_of(4));
         for i in 0..q {
             h[(0, i)] = self.impulse.weighted[i];
             h[(i, 0)] = self.impulse.weighted[i];

@@ -68,7 +68,7 @@ impl Sample {
     pub fn add_regressor<'x>(&mut self, x: impl Into<Cow<'x, [f64]>>, y: Rows) -> Result<()> {
         let x = x.into();
         assert_eq!(x.len(), y.values().len());
-        let missing = if self.dummies + self.gaps.len() == 0 { Vec::new() } else { missing_positions(y)? };
+        let missing = if self.missing() == 0 { Vec::new() } else { missing_positions(y)? };
         let column = self.difference(filled(x, y.k(), &missing));
         self.columns.insert(self.columns.len() - 1, column);
         self.condensed = Default::default();
@@ -88,6 +88,11 @@ impl Sample {
     /// The number of rows after the start-up rows.
     pub fn n(&self) -> usize {
         self.n
+    }
+
+    /// The number of missing values, those in the start-up rows among them.
+    pub fn missing(&self) -> usize {
+        self.dummies + self.gaps.len()
     }
 
     pub fn regressors(&self) -> usize {
@@ -114,7 +119,7 @@ impl Sample {
             n: self.n,
             gaps: Vec::new(),
             columns: dummies.chain(self.columns.iter().cloned()).collect(),
-            dummies: self.dummies + self.gaps.len(),
+            dummies: self.missing(),
             inputs: self.inputs.clone(),
             condensed: Default::default(),
         }

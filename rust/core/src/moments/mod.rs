@@ -20,4 +20,4 @@ pub use design::{Design, Precision, Term};
 pub use factor::{Factor, Variable};
 pub use regression::Regression;
 pub use scan::{Summary, standardize, summarize};
-pub use sums::{TOGETHER, lag_sums, own_lag_sums, pair_counts};
+pub use sums::{TOGETHER, lag_sums, own_lag_sums, pair_counts, plain_lag_sums};

@@ -48,24 +48,26 @@ pub fn summarize(rows: Rows) -> Result<Vec<Summary>> {
     let origins = tiled((0..k).map(first_observed).collect::<Result<_>>()?);
     let pieces = rows.values().chunks(TASK_VALUES.next_multiple_of(origins.len()));
     let totals = exec::map(pieces, 8 * rows.values().len(), |piece| Ok(totals(piece, &origins)))?;
-    let summary = |j: usize| {
-        let (mut sum, mut spread, mut observed) = (0.0, 0.0, 0.0);
-        for totals in &totals {
-            for at in (j..origins.len()).step_by(k) {
-                let (group, lane) = (&totals[at / GROUP], at % GROUP);
-                sum += group.sums[lane];
-                spread = group.spreads[lane].max(spread);
-                observed += group.counts[lane];
-            }
+    // Until the last step, each `mean` holds the sum of the deviations.
+    let (mut summaries, mut j) = (vec![Summary { mean: 0.0, spread: 0.0, observed: 0 }; k], 0);
+    for group in totals.iter().flatten() {
+        for lane in 0..GROUP {
+            let summary = &mut summaries[j];
+            summary.mean += group.sums[lane];
+            summary.spread =
+                if group.spreads[lane] > summary.spread { group.spreads[lane] } else { summary.spread };
+            summary.observed += group.counts[lane] as u32 as usize;
+            j = if j + 1 == k { 0 } else { j + 1 };
         }
-        let mean = origins[j] + sum / observed;
-        if !mean.is_finite() || f64::is_subnormal(spread) {
+    }
+    for (j, summary) in summaries.iter_mut().enumerate() {
+        summary.mean = origins[j] + summary.mean / summary.observed as f64;
+        if !summary.mean.is_finite() || summary.spread.is_subnormal() {
             let row = rows.column(j).position(f64::is_infinite);
             return Err(row.map_or_else(|| out_of_range(j), |row| Error::infinite(j, row)));
         }
-        Ok(Summary { mean, spread, observed: observed as usize })
-    };
-    (0..k).map(summary).collect()
+    }
+    Ok(summaries)
 }
 
 /// A copy with each column centred and brought near unit size. A constant column is an error.

@@ -13,6 +13,11 @@ pub fn lag_sums(rows: Rows, summaries: &[Summary], nlags: usize) -> Result<Vec<f
     window_sums(&Window::new(&[rows], means, gains), rows.n(), nlags)
 }
 
+/// `sum_t x[t] x[t-h]` for lags `0..=nlags`, of a series of about unit size that has no gaps.
+pub fn plain_lag_sums(x: &[f64], nlags: usize) -> Result<Vec<f64>> {
+    window_sums(&Window::new(&[Rows::single(x)], vec![0.0], vec![1.0]), x.len(), nlags)
+}
+
 /// How many series [`own_lag_sums`] takes.
 pub const TOGETHER: usize = MAX_LANES;
 

@@ -72,6 +72,9 @@ const STALLED_TOLERANCE: f64 = 1e-5;
 /// The local minimum that the search reaches from `start`, or `None` if `start` is outside the domain.
 pub fn minimize(objective: &mut impl Objective, start: &[f64], options: Options) -> Result<Option<Minimum>> {
     let Some(mut point) = Point::at(objective, start.to_vec())? else { return Ok(None) };
+    if start.is_empty() {
+        return Ok(Some(Minimum { x: point.x, value: point.value, converged: true, iterations: 0 }));
+    }
     let mut metric = Metric::new(objective, &point.x)?;
     let (mut iterations, mut value_at_restart) = (0, f64::INFINITY);
     let converged = loop {

@@ -147,10 +147,11 @@ pub fn correlations(mut covariances: Vec<f64>, k: usize) -> Vec<f64> {
 }
 
 /// Lags `0..=p` of the AR(p) with these partial autocorrelations.
-fn autocov_from_partials(partials: &[f64], noise_variance: f64) -> Vec<f64> {
+pub fn autocov_from_partials(partials: &[f64], noise_variance: f64) -> Vec<f64> {
     let unexplained = |partial: f64| (1.0 - partial) * (1.0 + partial);
     let mut variance = noise_variance / partials.iter().map(|&r| unexplained(r)).product::<f64>();
-    let (mut gamma, mut ar) = (vec![variance], Vec::with_capacity(partials.len()));
+    let (mut gamma, mut ar) = (Vec::with_capacity(partials.len() + 1), Vec::with_capacity(partials.len()));
+    gamma.push(variance);
     for &partial in partials {
         let predicted: f64 = ar.iter().zip(gamma.iter().rev()).map(|(a, g)| a * g).sum();
         gamma.push(predicted + partial * variance);

@@ -2,6 +2,7 @@
 
 use pulp::{Arch, Simd};
 
+use super::divide_scalars;
 use crate::linalg::vector::dot_with;
 use crate::linalg::{self, Complex, Matrix, View, ViewMut};
 use crate::{Result, exec, limits};
@@ -149,7 +150,7 @@ impl Lags {
             }
             let x = &mut x[..steps.end * block];
             match width {
-                1 if self.k == 1 && self.order() <= 8 => recurse_scalars(&self.values, x, steps.start),
+                1 if self.k == 1 && self.nonzero().count() <= 8 => recurse_scalars(self, x, steps.start),
                 1 => recurse_vectors(&weights, x, steps.start),
                 _ => recurse_blocks(&weights, x, width, steps.start),
             }
@@ -158,15 +159,13 @@ impl Lags {
     }
 }
 
-/// The latest value stays in a register, and enters last, so a step waits for one multiplication and addition.
-fn recurse_scalars(weights: &[f64], x: &mut [f64], start: usize) {
-    let mut latest = start.checked_sub(1).map_or(0.0, |t| x[t]);
-    for t in start..x.len() {
-        let older =
-            (1..weights.len().min(t)).rev().fold(x[t], |sum, lag| sum + weights[lag] * x[t - 1 - lag]);
-        latest = older + weights[0] * latest;
-        x[t] = latest;
+/// The rows before `start` enter as an input to those that read them, and the rest starts from a zero past.
+fn recurse_scalars(ar: &Lags, x: &mut [f64], start: usize) {
+    let (lags, negated): (Vec<usize>, Vec<f64>) = ar.nonzero().map(|i| (i + 1, -ar.values[i])).unzip();
+    for (&lag, value) in lags.iter().zip(&negated) {
+        (start.max(lag)..x.len().min(start + lag)).for_each(|t| x[t] -= value * x[t - lag]);
     }
+    divide_scalars::<false>(&lags, &negated, &mut x[start..]);
 }
 
 #[pulp::with_simd(recurse_vectors = Arch::new())]

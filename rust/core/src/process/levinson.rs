@@ -65,7 +65,9 @@ pub fn partials_together<const SERIES: usize>(acov: &[[f64; SERIES]]) -> Vec<[f6
             for order in 1..acov.len() {
                 let mut partial = acov[order];
                 for lag in 1..order {
-                    (0..SERIES).for_each(|j| partial[j] -= ar[lag][j] * acov[order - lag][j]);
+                    for j in 0..SERIES {
+                        partial[j] -= ar[lag][j] * acov[order - lag][j];
+                    }
                 }
                 for j in 0..SERIES {
                     partial[j] /= variance[j];
@@ -73,8 +75,12 @@ pub fn partials_together<const SERIES: usize>(acov: &[[f64; SERIES]]) -> Vec<[f6
                 }
                 for lag in 1..=order / 2 {
                     let (front, back) = (ar[lag], ar[order - lag]);
-                    (0..SERIES).for_each(|j| ar[lag][j] = front[j] - partial[j] * back[j]);
-                    (0..SERIES).for_each(|j| ar[order - lag][j] = back[j] - partial[j] * front[j]);
+                    for j in 0..SERIES {
+                        ar[lag][j] = front[j] - partial[j] * back[j];
+                    }
+                    for j in 0..SERIES {
+                        ar[order - lag][j] = back[j] - partial[j] * front[j];
+                    }
                 }
                 (ar[order], partials[order]) = (partial, partial);
             }

@@ -8,13 +8,15 @@
 mod autocov;
 mod lags;
 mod levinson;
+mod recursion;
 mod responses;
 mod simulate;
 mod spectrum;
 
-pub use autocov::correlations;
+pub use autocov::{autocov_from_partials, correlations};
 pub use lags::{Lags, raise_order};
 pub use levinson::{Predictor, block_levinson, levinson, partials_together};
+pub use recursion::divide_scalars;
 pub use responses::{Response, Shock};
 
 use crate::linalg::{self, Complex, Matrix};

@@ -11,37 +11,52 @@ const PIECE_VALUES: usize = 1 << 14;
 impl Process {
     /// `n` rows, from the stationary law if there is one, and else from a past of zeros.
     pub fn simulate(&self, n: usize, seed: u64) -> Result<Vec<f64>> {
-        let (k, p, q) = (self.k(), self.ar.order().max(1), self.ma.order());
+        let (k, p) = (self.k(), self.ar.order().max(1));
         let size = limits::array_size("the simulation", &[n, k])?;
         let (past, past_noise) = self.draw_past(seed)?;
-        let mut noise = vec![0.0; q * k + size];
-        noise[..q * k].copy_from_slice(&past_noise);
-        let root = linalg::semidefinite_root(&self.noise_cov);
-        let piece = PIECE_VALUES.next_multiple_of(k);
-        exec::for_each(noise[q * k..].chunks_mut(piece).enumerate(), 200 * size, |(index, out)| {
-            let draws = random::normals(&mut random::stream(seed, index + 1), out.len());
-            add_transformed(out, root.view(), &draws);
-            Ok(())
-        })?;
-
-        let mut path = vec![0.0; p * k + size];
-        path[..p * k].copy_from_slice(&past);
-        let (ma_lags, constants): (Vec<usize>, _) =
-            (self.ma.nonzero().collect(), self.constant.repeat(256 / k + 1));
-        let flops = size * (40 + 8 * k * ma_lags.len());
-        exec::for_each(path[p * k..].chunks_mut(piece).enumerate(), flops, |(index, out)| {
-            let (len, first) = (out.len(), q * k + index * piece);
-            out.copy_from_slice(&noise[first..][..len]);
-            out.chunks_mut(constants.len()).for_each(|rows| add_scaled(rows, 1.0, &constants));
-            for &lag in &ma_lags {
-                add_transformed(out, self.ma.view(lag), &noise[first - (lag + 1) * k..][..len]);
-            }
-            Ok(())
-        })?;
+        let mut path = vec![0.0; past.len() + size];
+        path[..past.len()].copy_from_slice(&past);
+        self.draw_moving_average(past_noise, seed, &mut path[past.len()..])?;
         self.ar.recurse(&mut path, 1, p)?;
-        path.drain(..p * k);
+        path.drain(..past.len());
         require_finite(&path)?;
         Ok(path)
+    }
+
+    /// Adds `constant + e[t] + sum ma[j] e[t-1-j]` to `out`, given the `q` noise terms before it.
+    fn draw_moving_average(&self, past_noise: Vec<f64>, seed: u64, out: &mut [f64]) -> Result<()> {
+        let (k, memory, root) = (self.k(), past_noise.len(), linalg::semidefinite_root(&self.noise_cov));
+        let (ma_lags, constants): (Vec<usize>, _) =
+            (self.ma.nonzero().collect(), self.constant.repeat(64 / k + 1));
+        // Adds what some rows of noise, which end where `out` starts, do to the rows after them.
+        let spill = |noise: &[f64], out: &mut [f64]| {
+            for &lag in &ma_lags {
+                let reach = (lag + 1) * k;
+                let rows = reach.saturating_sub(noise.len()).min(out.len())..reach.min(out.len());
+                let first = noise.len().saturating_sub(reach);
+                add_transformed(&mut out[rows.clone()], self.ma.view(lag), &noise[first..][..rows.len()]);
+            }
+        };
+        let (piece, flops) = (PIECE_VALUES.next_multiple_of(k), out.len() * (200 + 8 * k * ma_lags.len()));
+        let tails = exec::map(out.chunks_mut(piece).enumerate(), flops, |(index, out)| {
+            add_transformed(
+                out,
+                root.view(),
+                &random::normals(&mut random::stream(seed, index + 1), out.len()),
+            );
+            let noise = if memory > 0 { out.to_vec() } else { Vec::new() };
+            for &lag in &ma_lags {
+                let later = out.get_mut((lag + 1) * k..).unwrap_or_default();
+                add_transformed(later, self.ma.view(lag), &noise[..later.len()]);
+            }
+            out.chunks_mut(constants.len()).for_each(|rows| add_scaled(rows, 1.0, &constants));
+            Ok(noise[noise.len().saturating_sub(memory)..].to_vec())
+        })?;
+        let noise_before = std::iter::once(&past_noise).chain(&tails);
+        noise_before
+            .zip((0..out.len()).step_by(piece))
+            .for_each(|(noise, start)| spill(noise, &mut out[start..]));
+        Ok(())
     }
 
     /// The last `max(p, 1)` rows and `q` noise terms before a sample, oldest first.
@@ -101,7 +116,7 @@ impl Process {
 fn add_transformed(out: &mut [f64], matrix: View, rows: &[f64]) {
     let (k, n) = (matrix.rows(), rows.len() / matrix.rows());
     if k == 1 {
-        return add_scaled(out, matrix.to_matrix()[(0, 0)], rows);
+        return add_scaled(out, matrix.at(0, 0), rows);
     }
     linalg::multiply_add(ViewMut::new(out, n, k), 1.0, View::new(rows, n, k), matrix.t());
 }

@@ -3,11 +3,11 @@
 //! The transposed forms run backwards in time from a zero future, and carry gradients.
 //! Each costs `k^2` multiplications for each row and listed lag.
 
-mod scalar;
 mod vector;
 
 use super::Polynomial;
 use crate::linalg::vector::{add_scaled, dot};
+use crate::process::divide_scalars;
 
 /// `out[t] += weight * block x[t]`, or with `block'`, over the rows of the shorter series.
 #[inline]
@@ -67,7 +67,7 @@ impl Polynomial {
     fn recurse<const BACKWARD: bool>(&self, x: &mut [f64]) {
         match (self.degree(), self.k()) {
             (0, _) => {}
-            (_, 1) => scalar::recurse::<BACKWARD>(self.lags(), self.values(), x),
+            (_, 1) => divide_scalars::<BACKWARD>(self.lags(), self.values(), x),
             _ => vector::recurse::<BACKWARD>(self, x),
         }
     }

@@ -1,0 +1,65 @@
+//! Gram-Schmidt on a sample's columns, in few passes over a long series.
+
+use crate::likelihood::Sample;
+use crate::linalg::Matrix;
+use crate::linalg::vector::{add_scaled, dot, power_of_two};
+use crate::{Result, exec};
+
+/// A regressor is redundant when the earlier ones leave less than this share of its size.
+const REDUNDANT: f64 = 1e-9;
+/// Two columns are orthogonal once their correlation is below this.
+const ORTHOGONAL: f64 = 1e-12;
+/// A pass works on this many rows at a time, which stay in the cache.
+const PIECE: usize = 1 << 13;
+
+/// Makes the columns orthogonal and of unit mean square, and gives the lower-triangular matrix that
+/// combines them into what they were.
+///
+/// `sizes` are those of the values that each column was computed from. A column that is left with
+/// no more than `rounding` times that becomes zero, and so does its entry on the diagonal.
+pub fn orthonormalize(sample: &mut Sample, sizes: &[f64], rounding: f64) -> Result<Matrix> {
+    let (n, count) = (sample.n(), sizes.len());
+    let mut basis = Matrix::zeros(count, count);
+    for j in 0..count {
+        let (earlier, rest) = sample.columns_mut().split_at_mut(j);
+        let (column, row) = (&mut rest[0], basis.row_mut(j));
+        // Squares of the data as it comes could overflow.
+        let unit = power_of_two(sizes[j]);
+        let mut products = sweep(column, 1.0 / unit, earlier, &[], n)?;
+        let whole = products[j].sqrt();
+        for _ in 0..3 {
+            let shares = &products[..j];
+            if shares.iter().all(|share| share.abs() <= ORTHOGONAL * products[j].sqrt()) {
+                break;
+            }
+            add_scaled(row, unit, shares);
+            products = sweep(column, 1.0, earlier, shares, n)?;
+        }
+        let size = products[j].sqrt();
+        let kept = size * unit > rounding * sizes[j] && (j == count - 1 || size > REDUNDANT * whole);
+        row[j] = if kept { size * unit } else { 0.0 };
+        sweep(column, if kept { 1.0 / size } else { 0.0 }, &[], &[], 0)?;
+    }
+    Ok(basis)
+}
+
+/// Replaces `column` with `gain * column - sum shares[i] others[i]`.
+///
+/// Gives its mean products, over the first `n` rows, with each of the `others` and then with itself.
+fn sweep(column: &mut [f64], gain: f64, others: &[Vec<f64>], shares: &[f64], n: usize) -> Result<Vec<f64>> {
+    let flops = column.len() * (10 + 10 * others.len());
+    let parts = exec::map(column.chunks_mut(PIECE).enumerate(), flops, |(index, piece)| {
+        let others = others.iter().map(|other| &other[index * PIECE..]);
+        if gain != 1.0 {
+            piece.iter_mut().for_each(|value| *value *= gain);
+        }
+        others.clone().zip(shares).for_each(|(other, share)| add_scaled(piece, -share, other));
+        let counted = &piece[..piece.len().min(n.saturating_sub(index * PIECE))];
+        Ok(others.chain([counted]).map(|other| dot(counted, other) / n.max(1) as f64).collect::<Vec<f64>>())
+    })?;
+    let total = parts.into_iter().reduce(|mut total, part| {
+        add_scaled(&mut total, 1.0, &part);
+        total
+    });
+    Ok(total.expect("a column has rows"))
+}
