@@ -94,7 +94,8 @@ def mask(name: str, value: Any, lags: int, k: int) -> Flags:
     """Check for a ``(lags, k, k)`` array of booleans, or of zeros and ones. One series needs no ``k`` axes."""
     array = np.asarray(value)
     array = array.reshape(-1, 1, 1) if k == 1 and array.ndim == 1 else array
-    if array.shape != (lags, k, k) or array.dtype.kind not in "biuf" or not np.isin(array, (0, 1)).all():
+    is_binary = array.dtype.kind == "b" or (array.dtype.kind in "iuf" and np.isin(array, (0, 1)).all())
+    if array.shape != (lags, k, k) or not is_binary:
         raise ValueError(
             f"{name} must be a boolean array of shape {(lags, k, k)}, not {array.dtype} {array.shape}"
         )
@@ -105,7 +106,7 @@ def seed(value: Seed) -> int:
     """Turn an int, a generator or ``None`` into the core's 64-bit seed."""
     if value is None:
         return int.from_bytes(os.urandom(8), "little")
-    if isinstance(value, int | np.integer) and value >= 0:
+    if isinstance(value, (int, np.integer)) and value >= 0:
         return int(value) % 2**64
     if isinstance(value, np.random.Generator):
         return int(value.integers(2**63))

@@ -2,14 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, fields
-from functools import wraps
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 from numpy import ndarray
 
+from lagwise._core import runtime
+
 T = TypeVar("T")
-#: Unbound and positional, it takes a third of the time.
-set_writeable: Callable[[Any, bool], None] = ndarray.setflags  # type: ignore[assignment]
 
 if TYPE_CHECKING:
     from functools import cached_property as cached
@@ -21,19 +20,11 @@ else:
         """Do nothing: only type checkers read this."""
         return lambda decorator: decorator
 
-    class cached:
+    class cached(runtime.Cached):
         """A property that is computed on first use. An array that it returns becomes read-only."""
 
         def __init__(self, compute: Callable) -> None:
-            self.compute, self.__doc__ = compute, compute.__doc__
-
-        def __get__(self, instance, owner=None):
-            if instance is None:
-                return self
-            value = instance.__dict__[self.compute.__name__] = self.compute(instance)
-            if type(value) is ndarray:
-                set_writeable(value, False)
-            return value
+            self.__doc__ = compute.__doc__
 
 
 __all__ = ["Record", "cached", "record"]
@@ -43,14 +34,16 @@ class Record:
     """The base of every ``@record`` class. Array fields become read-only."""
 
     __dataclass_fields__: ClassVar[dict[str, Any]]
+    #: Takes every field, in order. It is also ``__init__``, unless the class has its own.
+    _set_fields: ClassVar[runtime.Initializer]
 
     def __post_init__(self) -> None:
         for value in self.__dict__.values():
             if type(value) is ndarray:
-                set_writeable(value, False)
+                value.setflags(write=False)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {field.name: self.__dict__[field.name] for field in fields(self)}
+        return {field.name: getattr(self, field.name) for field in fields(self)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
@@ -72,19 +65,7 @@ def record(cls: type[T]) -> type[T]:
     """Make a subclass of `Record` a frozen, savable dataclass."""
     own_init = "__init__" in vars(cls)
     frozen: Any = dataclass(frozen=True, eq=False, repr=False, init=not own_init)(cls)
+    frozen._set_fields = runtime.Initializer([field.name for field in fields(frozen)], frozen.__init__)
     if not own_init:
-        frozen.__init__ = _with_shortcut(frozen.__init__, tuple(field.name for field in fields(frozen)))
+        frozen.__init__ = vars(frozen)["_set_fields"]
     return savable(cls)
-
-
-def _with_shortcut(init: Callable[..., None], names: tuple[str, ...]) -> Callable[..., None]:
-    """Set a full list of fields at once. A frozen dataclass sets each in turn, which small fits would notice."""
-
-    @wraps(init)
-    def quick_init(self: Record, *values: Any, **named: Any) -> None:
-        if named or len(values) != len(names):
-            return init(self, *values, **named)
-        self.__dict__.update(zip(names, values))  # noqa: B905
-        return self.__post_init__()
-
-    return quick_init

@@ -32,7 +32,8 @@ def _test(
     method: str, null: str, results: list[tuple[float, float, int]], data: Data, joint: bool = False
 ) -> Test:
     if joint or data.univariate:
-        return Test(method, null, *results[-1], data.names, data.library)
+        statistic, pvalue, df = results[-1]
+        return Test(method, null, statistic, pvalue, df, data.names, data.library)
     statistics, pvalues, _ = np.array(results).T
     return Test(method, null, statistics, pvalues, results[0][2], data.names, data.library)
 

@@ -77,10 +77,8 @@ class Process(Savable):
 
     def _fill(self, parts: ProcessParts, univariate: bool, names: Names, library: str) -> None:
         ar, ma, const, noise_cov = map(drop_axes, parts, (2, 2, 1, 2)) if univariate else parts
-        self.__setstate__(
-            {"ar": ar, "ma": ma, "const": const, "noise_cov": noise_cov, "names": names, "library": library}
-        )
-        self.__dict__["_parts"] = parts
+        self._set_fields(ar, ma, const, noise_cov, names, library)
+        object.__setattr__(self, "_parts", parts)
 
     @cached
     def _parts(self) -> ProcessParts:

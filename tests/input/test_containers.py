@@ -1,6 +1,9 @@
 from decimal import Decimal
 
+import dask.array as da
+import dask.dataframe as dd
 import lagwise as lw
+import narwhals as nw
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -42,8 +45,16 @@ FORMS = {
     "pandas objects": lambda y: pd.DataFrame(y).map(Decimal),
     "pandas on arrow": lambda y: pa.table(columns(y)).to_pandas(types_mapper=pd.ArrowDtype),
     "polars": lambda y: pl.DataFrame(columns(y)),
+    "polars decimals": lambda y: pl.DataFrame(columns(y)).cast(pl.Decimal(10, 2)),
     "pyarrow": lambda y: pa.table(columns(y)),
     "pyarrow batch": lambda y: pa.record_batch(columns(y)),
+    "pyarrow decimals": lambda y: pa.table(columns(y)).cast(
+        pa.schema(dict.fromkeys("abc", pa.decimal128(25, 2)))
+    ),
+    "pyarrow dictionaries": lambda y: pa.table(
+        {name: pa.array(c).dictionary_encode() for name, c in columns(y).items()}
+    ),
+    "narwhals": lambda y: nw.from_native(pl.DataFrame(columns(y))),
 }
 
 
@@ -111,3 +122,29 @@ def test_tables_come_back_in_the_callers_library(wrap, kind):
 def test_what_is_not_a_table_of_numbers_is_explained(y, error, message):
     with pytest.raises(error, match=message):
         lw.acf(y)
+
+
+def test_a_dask_series_keeps_its_mask_and_its_dates():
+    y = var_sample(0, 140, 1)[:, 0]
+    masked = np.ma.array(np.r_[y[:-1], 1e6], mask=np.arange(140) == 139)
+    dated = pd.Series(y, pd.date_range("2020", periods=140), name="load").iloc[np.arange(140) % 7 != 3]
+    for eager, lazy in [
+        (masked, da.from_array(masked, 50, asarray=False)),
+        (dated, dd.from_pandas(dated, 2)),
+    ]:
+        expected, actual = (lw.fit_arima(data, (1, 0, 0)) for data in (eager, lazy))
+        assert (actual.names, actual.loglik) == (expected.names, expected.loglik)
+
+
+def test_whole_numbers_past_a_float_are_rounded():
+    y = (var_sample(0, 50, 1)[:, 0] * 2**55).astype(np.int64)
+    for column in (pa.array(y), pl.Series(y)):
+        assert_array_equal(lw.acf(column), lw.acf(y.astype(float)))
+
+
+def test_a_process_refuses_columns_that_are_partly_its_own_and_out_of_place():
+    y = pd.DataFrame(var_sample(0, 50), columns=list("abc"))
+    process = lw.fit_var(y, 1).process
+    with pytest.raises(ValueError, match="neither by name nor by position"):
+        process.forecast(y[["c", "b", "a"]].rename(columns={"a": "A"}), 1)
+    assert_array_equal(process.forecast(y.rename(columns={"a": "A"}), 1).mean, process.forecast(y, 1).mean)

@@ -1,9 +1,12 @@
+import subprocess
+import sys
 from datetime import timedelta, timezone
 
 import lagwise as lw
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from dateutil import tz
 from numpy.testing import assert_allclose
@@ -131,3 +134,52 @@ def test_a_date_level_is_the_time_axis():
 def test_differences_keep_days_that_wander_in_the_month():
     y = pd.Series(Y[:, 0], pd.date_range("2000", periods=120, freq="WOM-3FRI"))
     pd.testing.assert_series_equal(lw.diff(y[::-1]), y.diff()[1:], check_freq=False)
+
+
+@pytest.mark.parametrize("freq", ["YS", "YE", "400D"])
+def test_nanosecond_dates_go_on_past_2262(freq):
+    dates = pd.date_range("1900", periods=520, freq=freq, unit="s")
+    fit = lw.fit_var(pd.DataFrame(Y, dates[:120].as_unit("ns")), 1)
+    assert fit.forecast(400).index.tolist() == dates[120:].tolist()
+
+
+def test_periods_may_be_older_than_nanoseconds_reach():
+    periods = pd.period_range("1659-01", periods=123, freq="M")
+    assert lw.fit_var(pd.DataFrame(Y, periods[:120]), 1).forecast(3).index.equals(periods[120:])
+
+
+def test_row_numbers_of_32_bits_do_not_wrap():
+    dates = pd.date_range("2020", periods=120, freq="s", unit="ns")
+    axis = lw.fit_var(pd.DataFrame(Y, dates), 1).data.time
+    assert np.array_equal(axis.at(np.arange(120, dtype=np.int32)), dates)
+
+
+def test_pyarrow_dates_of_64_bits():
+    days = pa.array(np.arange("2020-01-01", "2020-04-30", dtype="M8[D]")).cast(pa.date64())
+    assert lw.fit_var(pa.table({"day": days, "y": Y[:, 0]}), 1).forecast(1).index[0] == np.datetime64(
+        "2020-04-30"
+    )
+
+
+ZONES_WITHOUT_PANDAS = """
+import sys
+
+class NoPandas:
+    def find_spec(self, name, *_):
+        if name == "pandas":
+            raise ModuleNotFoundError(name=name)
+
+sys.meta_path.insert(0, NoPandas())
+import lagwise as lw, numpy as np, polars, pyarrow as pa
+
+for zone in ("Europe/London", "+05:30"):
+    midnights = pa.array(np.arange("2024-02-01", "2024-03-31", dtype="M8[D]").astype("M8[s]"))
+    table = pa.table({"day": midnights.cast(pa.timestamp("s", zone)), "y": np.sin(np.arange(59) ** 2)})
+    print(lw.fit_var(table, 1).forecast(2).index[1])
+"""
+
+
+def test_zones_need_no_pandas():
+    output = subprocess.check_output([sys.executable, "-c", ZONES_WITHOUT_PANDAS], text=True)
+    # London's clocks went forward on 31 March.
+    assert output.split() == ["2024-03-31T23:00:00", "2024-04-01T00:00:00"]

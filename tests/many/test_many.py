@@ -257,3 +257,25 @@ def test_a_batch_holds_back_its_own_fits_warnings_and_no_other_threads(threads):
         lw.fit_many(var_sample(0, 30, 2), fit)
         warnings.warn("after", lw.ConvergenceWarning, stacklevel=1)
     assert [str(warning.message) for warning in caught] == ["beside", "beside", "after"]
+
+
+ID_COLUMNS = {
+    "huge numbers": lambda ids: pa.array(np.uint64(2**63) + np.array([ord(id) for id in ids], "u8")),
+    "string views": lambda ids: pa.array(ids, pa.string_view()),
+    "a dictionary with an unused entry": lambda ids: pa.array(["z", *ids]).dictionary_encode()[1:],
+}
+
+
+@pytest.mark.parametrize("library", [pa.table, pa.record_batch, pl.DataFrame])
+@pytest.mark.parametrize("kind", ID_COLUMNS)
+def test_ids_of_any_type_group_the_same_rows(kind, library):
+    frame = long()
+    columns = {
+        "unique_id": ID_COLUMNS[kind](frame["unique_id"].tolist()),
+        "ds": frame["ds"].to_numpy(),
+        "y": frame["y"].to_numpy(),
+    }
+    fits = lw.fit_many(library(pa.table(columns).to_batches()[0]), lw.fit_arima, **MODEL)
+    assert [fit.loglik for fit in fits.values()] == [
+        lw.fit_arima(shop["y"], **MODEL).loglik for shop in SHOPS.values()
+    ]

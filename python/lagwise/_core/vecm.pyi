@@ -6,7 +6,9 @@ from lagwise.var.sample import Layout, Tables
 
 _Form: TypeAlias = tuple[Layout, str]
 
-def johansen(form: _Form, sample: Tables, names: Names, small_sample: bool) -> tuple[Array, int, int]: ...
+def johansen(
+    form: _Form, sample: Tables, names: Names, small_sample: bool
+) -> tuple[tuple[Array, Array, Array, Array, Array], int, int]: ...
 def critical_values(k: int, trend: str, level: float) -> Array: ...
 def fit(
     form: _Form, sample: Tables, names: Names, rank: int | None

@@ -14,6 +14,7 @@ MIN_FILL = 0.8
 #: An irregular axis that is cut short keeps this many earlier stamps, to continue their pattern.
 RECENT_STAMPS = 5000
 DAY = np.timedelta64(1, "D")
+NANOSECONDS = np.dtype("M8[ns]")
 SHORTEST_MONTH = 28
 #: Stamps that start at least this far apart may be on a daily grid, and on a monthly one.
 DAILY_GAP, MONTHLY_GAP = np.timedelta64(23, "h"), 20 * DAY
@@ -43,15 +44,29 @@ class TimeAxis(NamedTuple):
 
     def at(self, rows: Positions) -> Stamps:
         """Give the stamps of these row numbers, which may lie past the data's end."""
-        rows = rows + self.skipped
+        rows = np.add(rows, self.skipped, dtype=np.int64)
+        last = int(rows.max(initial=0))
+        if self._outruns_nanoseconds(last):
+            step = self.step // 1000 if self.rule == "ticks" else self.step
+            return self._replace(known=self.known.astype("M8[us]"), step=step, skipped=0).at(rows)
         if self.rule == "rows":
-            ahead = self._after_known(int(rows.max(initial=0)) + 1 - len(self.known))
-            return np.concatenate([self.known, ahead])[rows]
+            return np.concatenate([self.known, self._after_known(last + 1 - len(self.known))])[rows]
         if self.rule == "ticks":
             return (self.known.view(np.int64) + rows * self.step).view(self.known.dtype)
         if self.rule == "days":
             return self.style.from_clock(self.known + rows * self.step * DAY)
         return self.style.from_clock(self._months_on(rows * self.step))
+
+    def _outruns_nanoseconds(self, row: int) -> bool:
+        """Tell whether the stamps are nanoseconds, and this row may lie past their last year, 2262."""
+        if self.known.dtype != NANOSECONDS or self.style.numbered:
+            return False
+        first, latest, day = self.known[0].item(), self.known[-1].item(), 86_400e9
+        if self.rule == "rows":
+            reach = 2 * max(row + 1 - len(self.known), 0) * (latest - first + day) / len(self.known)
+        else:
+            reach = row * self.step * {"ticks": 1, "days": day}.get(self.rule, 31 * day)
+        return bool(latest + reach >= 2**63)
 
     def rows_of(self, stamps: Stamps, first: int) -> Positions:
         """Give the row numbers of stamps, each of which must have a row of this grid to itself, from `first` on."""

@@ -10,6 +10,7 @@ from lagwise._input.dates import Dates
 from lagwise._types import Array, Label, Names
 
 NUMERIC_KINDS = "fiub"
+LIBRARIES = ("pandas", "polars", "pyarrow")
 
 
 class Contents(NamedTuple):
@@ -39,17 +40,25 @@ def unpack(source: Any, role: str) -> Contents:
         contents: Contents = source._lagwise_contents()
         return contents
     library = library_of(source)
-    if library == "pandas" and hasattr(source, "iloc"):
-        return _from_pandas(source, role)
-    if library is not None and library != "pandas":
-        return _from_narwhals(source, role, library)
-    return _from_array(source, role)
+    if library == "pandas":
+        return _from_pandas(source, role) if hasattr(source, "iloc") else _from_array(source, role)
+    if library is not None:
+        return _from_columnar(source, role, library)
+    if hasattr(source, "to_native"):  # narwhals
+        return unpack(source.to_native(), role)
+    # Converting a Dask object straight to an array would lose its dates, its names or its mask.
+    return unpack(source.compute(), role) if hasattr(source, "dask") else _from_array(source, role)
 
 
 def library_of(source: Any) -> str | None:
     """Name the dataframe library that an object comes from, without importing any."""
-    packages = (cls.__module__.partition(".")[0] for cls in type(source).__mro__)
-    return next((package for package in packages if package in ("pandas", "polars", "pyarrow")), None)
+    return _library_of_class(source.__class__)
+
+
+@lru_cache(maxsize=64)
+def _library_of_class(cls: type) -> str | None:
+    packages = (base.__module__.partition(".")[0] for base in cls.__mro__)
+    return next((package for package in packages if package in LIBRARIES), None)
 
 
 def _from_array(source: Any, role: str) -> Contents:
@@ -60,7 +69,7 @@ def _from_array(source: Any, role: str) -> Contents:
             f"the rows of {role} differ in length; wrap separate recordings in lw.Trials"
         ) from None
     if array.ndim == 0:
-        raise TypeError(f"{role} must be a list, an array, a series or a frame, not {type(source).__name__}")
+        raise _not_a_container(source, role)
     if array.ndim > 2:
         raise ValueError(f"{role} has {array.ndim} axes, not 1 or 2; wrap repeated trials in lw.Trials")
     univariate = array.ndim == 1
@@ -83,6 +92,10 @@ def _numbers(column: Any, name: Label) -> Array:
         except (TypeError, ValueError, OverflowError):
             pass
     raise _not_numeric(name)
+
+
+def _not_a_container(source: Any, role: str) -> TypeError:
+    return TypeError(f"{role} must be a list, an array, a series or a frame, not {type(source).__name__}")
 
 
 def _not_numeric(name: Label) -> DataError:
@@ -137,36 +150,62 @@ def pandas_column(column: Any, name: Label) -> Array:
     return values[:, None]
 
 
-def _from_narwhals(source: Any, role: str, library: str) -> Contents:
-    import narwhals as nw
+def _from_columnar(source: Any, role: str, library: str) -> Contents:
+    """Open a polars or pyarrow series or frame. Wrapping it in narwhals would take ten times as long."""
+    require_eager(source, role)
+    if not hasattr(source, "__len__"):
+        raise _not_a_container(source, role)
+    if not hasattr(source, "schema"):
+        name = getattr(source, "name", "")
+        return Contents(
+            [columnar_column(source, name or role)], (name or role,), True, bool(name), None, library
+        )
+    names = column_names(source)
+    columns = source.get_columns() if library == "polars" else source.columns
+    arrays = [_as_array(column) for column in columns]
+    dates, time = (
+        None,
+        _only_date_column([name for name, a in zip(names, arrays, strict=True) if a.dtype.kind == "M"]),
+    )
+    if time is not None:
+        position = names.index(time)
+        dates = Dates.from_columnar(columns[position], names.pop(position), arrays.pop(position))
+    parts = [_as_numbers(array, name) for array, name in zip(arrays, names, strict=True)]
+    return Contents(parts, tuple(names), dates is not None and len(parts) == 1, True, dates, library)
 
-    if library == "pyarrow" and not hasattr(source, "num_chunks") and not hasattr(source, "to_batches"):
-        import pyarrow as pa
 
-        source = pa.table(source) if hasattr(source, "schema") else pa.chunked_array([source])
-    table = nw.from_native(source, allow_series=True)
-    if isinstance(table, nw.LazyFrame):
+def column_names(frame: Any) -> list[Any]:
+    """List the columns of a frame of any library. A series has none."""
+    return list(getattr(frame, "column_names" if library_of(frame) == "pyarrow" else "columns", ()))
+
+
+def require_eager(source: Any, role: str) -> None:
+    """Refuse a polars LazyFrame."""
+    if hasattr(source, "collect"):
         raise TypeError(f"{role} is a lazy frame; pass {role}.collect()")
-    if isinstance(table, nw.Series):
-        name = table.name or role
-        return Contents([narwhals_column(table, name)], (name,), True, bool(table.name), None, library)
-    columns = {column.name: column for column in table.iter_columns()}
-    kinds = {name: type(column.dtype) for name, column in columns.items()}
-    time = _only_date_column([name for name, kind in kinds.items() if kind is nw.Date or kind is nw.Datetime])
-    dates = None if time is None else Dates.from_narwhals(columns.pop(time))
-    parts = [
-        column.to_numpy()[:, None] if kinds[name] is nw.Float64 else narwhals_column(column, name)
-        for name, column in columns.items()
-    ]
-    return Contents(parts, tuple(columns), dates is not None and len(parts) == 1, True, dates, library)
 
 
-def narwhals_column(column: Any, name: Label) -> Array:
-    """Give a narwhals column as ``(n, 1)`` numbers."""
-    import narwhals as nw
+def columnar_column(column: Any, name: Label) -> Array:
+    """Give a polars or pyarrow column as ``(n, 1)`` numbers."""
+    return _as_numbers(_as_array(column), name)
 
-    dtype = column.dtype
-    if not (dtype.is_numeric() or dtype == nw.Boolean or column.null_count() == len(column)):
+
+def _as_array(column: Any) -> Any:
+    """Convert a polars or pyarrow column. Decimals would become objects, so they are made floats first."""
+    if library_of(column) == "polars":
+        is_exact = column.dtype.is_numeric() and not column.dtype.is_float()
+        return (column.cast(float) if is_exact else column).to_numpy()
+    column = decoded(column)
+    return np.asarray(column.cast("float64") if hasattr(column.type, "scale") else column)
+
+
+def decoded(column: Any) -> Any:
+    """Write out a pyarrow dictionary column. pyarrow's own conversion of one turns nulls into values."""
+    return column.cast(column.type.value_type) if hasattr(column.type, "index_type") else column
+
+
+def _as_numbers(array: Any, name: Label) -> Array:
+    if array.ndim > 1:
         raise _not_numeric(name)
-    values: Array = (column if dtype == nw.Float64 else column.cast(nw.Float64)).to_numpy()
+    values: Array = array if array.dtype.kind in NUMERIC_KINDS else _numbers(array, name)
     return values[:, None]

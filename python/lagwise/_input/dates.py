@@ -1,5 +1,6 @@
 """Dates as NumPy stamps, with what it takes to hand them back in the caller's form."""
 
+import re
 from datetime import timezone
 from typing import Any, NamedTuple
 
@@ -8,6 +9,8 @@ import numpy as np
 from lagwise._errors import DataError
 from lagwise._record import savable
 from lagwise._types import Label, Stamps
+
+FIXED_OFFSET = re.compile(r"(UTC)?(?P<sign>[+-])(?P<hours>\d\d):?(?P<minutes>\d\d)")
 
 
 @savable
@@ -42,7 +45,7 @@ class DateStyle(NamedTuple):
 
     def to_clock(self, stamps: Stamps) -> Stamps:
         """Turn UTC into the time on the wall."""
-        return stamps if self.zone is None else self._change_zone(stamps, "UTC", self.zone)
+        return stamps if self.zone is None else _wall_clock(stamps, self.zone)
 
     def from_clock(self, clock: Stamps) -> Stamps:
         """Turn the time on the wall into UTC. A time that the clocks skip or repeat takes its first offset."""
@@ -53,15 +56,20 @@ class DateStyle(NamedTuple):
         second = guess + (clock - self.to_clock(guess))
         return np.where(self.to_clock(second) == clock, second, guess)
 
-    @staticmethod
-    def _change_zone(stamps: Stamps, source: str, target: str) -> Stamps:
-        import narwhals as nw
 
-        loaded = (nw.dependencies.get_pandas(), nw.dependencies.get_polars(), nw.dependencies.get_pyarrow())
-        backend: Any = next((library for library in loaded if library is not None), "pandas")
-        series = nw.new_series("", stamps, backend=backend).dt.replace_time_zone(source)
-        clock: Stamps = series.dt.convert_time_zone(target).dt.replace_time_zone(None).to_numpy()
-        return clock.astype(stamps.dtype)
+def _wall_clock(stamps: Stamps, zone: str) -> Stamps:
+    """Turn UTC into the time in a zone, with the zone tables of a dataframe library that is already loaded."""
+    if offset := FIXED_OFFSET.fullmatch(zone):
+        minutes = int(offset["sign"] + "1") * (60 * int(offset["hours"]) + int(offset["minutes"]))
+        return stamps + np.timedelta64(minutes, "m")
+    import narwhals.stable.v2 as nw
+
+    loaded = (nw.dependencies.get_pandas(), nw.dependencies.get_polars(), nw.dependencies.get_pyarrow())
+    backend: Any = next((library for library in loaded if library is not None), "pandas")
+    # polars has no unit coarser than the millisecond.
+    series = nw.new_series("", stamps + np.timedelta64(0, "ms"), backend=backend).dt.replace_time_zone("UTC")
+    clock: Stamps = series.dt.convert_time_zone(zone).dt.replace_time_zone(None).to_numpy()
+    return clock.astype(stamps.dtype)
 
 
 def _zone_name(zone: Any) -> str:
@@ -93,7 +101,10 @@ class Dates(NamedTuple):
         if isinstance(dtype, np.dtype) and dtype.kind == "M":
             return cls(values.to_numpy(), DateStyle(name))
         if isinstance(dtype, pd.PeriodDtype):
-            return cls(pd.PeriodIndex(values).to_timestamp().to_numpy(), DateStyle(name, period=dtype.name))
+            # Nanoseconds reach back only to 1677, and periods are how pandas holds older dates.
+            unit = "ns" if isinstance(dtype.freq, pd.offsets.Nano) else "us"
+            starts = pd.PeriodIndex(values).asfreq(unit, "start").asi8
+            return cls(starts.view(f"M8[{unit}]"), DateStyle(name, period=dtype.name))
         if dtype.kind != "M" and pd.api.types.infer_dtype(values) not in ("date", "datetime"):
             return None
         try:
@@ -108,12 +119,14 @@ class Dates(NamedTuple):
         return cls(index.tz_convert(None).to_numpy(), DateStyle(name, _zone_name(index.tz)))
 
     @classmethod
-    def from_narwhals(cls, column: Any) -> "Dates":
-        """Read a date or datetime column."""
-        zone = getattr(column.dtype, "time_zone", None)
-        if zone is not None:
-            column = column.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
-        return cls(column.to_numpy(), DateStyle(column.name, zone, from_pandas=False))
+    def from_columnar(cls, column: Any, name: Label, stamps: Stamps) -> "Dates":
+        """Read a polars or pyarrow column of dates, given what it converts to. That is UTC if it has a zone."""
+        zone = (
+            getattr(column.dtype, "time_zone", None)
+            if hasattr(column, "dtype")
+            else getattr(column.type, "tz", None)
+        )
+        return cls(stamps, DateStyle(name, zone, from_pandas=False))
 
     @classmethod
     def from_numbers(cls, numbers: Any, name: Label) -> "Dates":

@@ -42,6 +42,13 @@ def match_names(data: Data, names: Names, role: str) -> Data:
         return data._replace(values=match_columns(data, data._replace(names=names), role), names=names)
     if data.k != len(names):
         raise ValueError(f"{role} has {data.k} columns, and the model has {len(names)} series")
+    if data.labelled and any(
+        own != name and own in names for own, name in zip(data.names, names, strict=True)
+    ):
+        raise ValueError(
+            f"{role} has the columns {list(data.names)}, which match the model's {list(names)} neither by "
+            "name nor by position; rename or reorder them"
+        )
     return data
 
 
@@ -56,15 +63,15 @@ def read_beside(source: DataLike, data: Data, role: str = "x", *, own: bool = Tr
             source.data.names if source.data.labelled else tuple(f"{role}{j}" for j in range(source.data.k))
         )
         return source.data._replace(names=names)
-    contents = unpack(source, role)
-    other = arrange(contents._replace(dates=None), _argument(role), own=own)
+    if type(source) is np.ndarray and source.size:
+        other, dates = read(source, role, own=own), None
+    else:
+        contents = unpack(source, role)
+        other, dates = arrange(contents._replace(dates=None), _argument(role), own=own), contents.dates
     if own:
         other.require_finite()
-    if contents.dates is not None and data.time is not None:
-        rows, found = _find(contents.dates, data.time, np.arange(data.n))
-        if not found.any():
-            raise DataError(f"{_argument(role)} has none of the series' dates; give both the same dates")
-        values = place([other.values[found]], rows[found], data.n)
+    if dates is not None and data.time is not None:
+        values = _by_date(other.values, dates.like(data.time.style), data.time, data.n, role)
     else:
         expected = data.n if data.placement is None else len(data.placement)
         if other.n != expected:
@@ -72,9 +79,21 @@ def read_beside(source: DataLike, data: Data, role: str = "x", *, own: bool = Tr
                 f"{_argument(role)} has {other.n} rows and the series has {expected}; give a row for each"
             )
         values = other.values if data.placement is None else place([other.values], data.placement, data.n)
+    if values is other.values and not data.trial_starts:
+        return other
     if own:
         values.setflags(write=False)
     return other._replace(values=values, trial_starts=data.trial_starts)
+
+
+def _by_date(values: Array, dates: Dates, time: TimeAxis, n: int, role: str) -> Array:
+    """Put dated rows in their places among the first `n` of an axis."""
+    if len(values) == n and (dates.stamps == time.at(np.arange(n))).all():
+        return values
+    rows, found = _find(dates, time, np.arange(n))
+    if not found.any():
+        raise DataError(f"{_argument(role)} has none of the series' dates; give both the same dates")
+    return place([values[found]], rows[found], n)
 
 
 def _argument(role: str) -> str:

@@ -41,8 +41,9 @@ class Forecast(Record):
     data: Data
 
     def _bounds(self, level: float) -> tuple[Array, Array]:
-        half_width = runtime.t_critical(level, math.inf) * self.stderr
-        return self.mean - half_width, self.mean + half_width
+        return runtime.t_interval(
+            np.ascontiguousarray(self.mean), np.ascontiguousarray(self.stderr), level, math.inf
+        )
 
     def interval(self, level: float = 0.95) -> tuple[Array, Array]:
         """Give the lower and upper bounds at another level."""

@@ -19,6 +19,7 @@ from typing import Any
 import numpy as np
 
 import lagwise
+from lagwise._core import files
 from lagwise._record import KINDS, Record
 from lagwise._results.labels import SavedLabel
 
@@ -95,24 +96,22 @@ def load(path: str | os.PathLike[str]) -> Any:
     >>> lw.load("deaths.lagwise").lags
     2
     """
-    with open(os.fspath(path), "rb") as file:
-        try:
-            with zipfile.ZipFile(file) as archive:
-                manifest = json.loads(archive.read("manifest.json"))
-                if manifest["version"] <= VERSION:
-                    return _unpack(manifest["root"], archive.read("arrays.bin"))
-        except ImportError:
-            raise
-        except Exception as error:
-            raise ValueError(
-                f"{path} is not a saved lagwise fit, or is damaged; save the fit again"
-            ) from error
+    open(os.fspath(path), "rb").close()  # so that a wrong path gets Python's own error
+    try:
+        members = dict(files.unzip(os.fsdecode(path)))
+        manifest = json.loads(members["manifest.json"].tobytes())
+        if manifest["version"] <= VERSION:
+            return _unpack(manifest["root"], members["arrays.bin"].data.toreadonly())
+    except ImportError:
+        raise
+    except Exception as error:
+        raise ValueError(f"{path} is not a saved lagwise fit, or is damaged; save the fit again") from error
     raise ValueError(
         f"the fit in {path} has format {manifest['version']}, from a newer lagwise; upgrade to open it"
     )
 
 
-def _unpack(node: Any, blob: bytes) -> Any:
+def _unpack(node: Any, blob: memoryview) -> Any:
     if isinstance(node, list):
         return tuple(_unpack(item, blob) for item in node)
     if not isinstance(node, dict):

@@ -17,7 +17,7 @@ def make_frame(columns: Mapping[Any, Any], library: str) -> Frame:
         return module.DataFrame(
             {name: c.style.to_pandas(c.stamps) if isinstance(c, Dates) else c for name, c in columns.items()}
         )
-    import narwhals as nw
+    import narwhals.stable.v2 as nw
 
     plain = {
         str(name): c.style.to_numpy(c.stamps) if isinstance(c, Dates) else c for name, c in columns.items()

@@ -197,12 +197,7 @@ def _answer(
         sample.layout, (factor, tables), sample.names, question, test, robust
     )
     statistic, pvalue, df, residual_df = outcome
-    name = data.names.__getitem__
-    cause, effect, given = (
-        tuple(map(name, question[0])),
-        tuple(map(name, question[1])),
-        tuple(map(name, question[2])),
-    )
+    cause, effect, given = [tuple([data.names[j] for j in group]) for group in question[:3]]
     condition = f"given the past of {_listed(effect + given)}"
     null = f"the past of {_listed(cause)} does not help to predict {_listed(effect)}, {condition}"
     degrees = (

@@ -59,12 +59,12 @@ def _matrices(data: Data, nlags: int | None, kind: str, missing: str) -> tuple[A
     return core.matrices(values, data.names, covariance, nlags, skip)
 
 
-def _read_pair(x: DataLike, y: DataLike) -> Data:
+def _read_pair(x: DataLike, y: DataLike) -> tuple[Data, Data]:
     first = read(x, "x")
     second = read_beside(y, first, "y", own=False)
     if first.k > 1 or second.k > 1:
         raise ValueError("x and y must each be one series; use lw.ccm for several")
-    return first._replace(values=join([first.values, second.values]), names=first.names + second.names)
+    return first, second
 
 
 def ccf(
@@ -86,7 +86,8 @@ def ccf(
     >>> lw.ccf(deaths["male"], deaths["female"], 1).values.round(3)
     array([0.744, 0.976, 0.736])
     """
-    pair = _read_pair(x, y)
+    first, second = _read_pair(x, y)
+    pair = first._replace(values=join([first.values, second.values]), names=first.names + second.names)
     matrices, nobs = _matrices(pair, nlags, kind, missing)
     values, longest = np.concatenate([matrices[:0:-1, 1, 0], matrices[:, 0, 1]]), len(matrices) - 1
     scale = float(matrices[0, 0, 0] ** 0.5 * matrices[0, 1, 1] ** 0.5)
@@ -129,6 +130,7 @@ def partial_corr(x: DataLike, y: DataLike, *, given: DataLike) -> float:
     >>> round(lw.partial_corr(deaths["male"], deaths["female"], given=season), 2)
     0.93
     """
-    pair = _read_pair(x, y)
-    controls = read_beside(given, pair, "given", own=False)
-    return core.partial_correlation(join([controls.values, pair.values]), controls.names + pair.names)
+    first, second = _read_pair(x, y)
+    controls = read_beside(given, first, "given", own=False)
+    values = join([controls.values, first.values, second.values])
+    return core.partial_correlation(values, controls.names + first.names + second.names)

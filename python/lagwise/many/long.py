@@ -1,12 +1,21 @@
 """A long frame, with its rows grouped by series and sorted by time."""
 
+from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from lagwise._core import runtime
 from lagwise._errors import DataError
-from lagwise._input.containers import Contents, library_of, narwhals_column, pandas_column
+from lagwise._input.containers import (
+    Contents,
+    column_names,
+    columnar_column,
+    decoded,
+    library_of,
+    pandas_column,
+    require_eager,
+)
 from lagwise._input.data import join
 from lagwise._input.dates import Dates
 from lagwise._record import savable
@@ -52,35 +61,30 @@ def is_long(data: Any, id: str) -> bool:
     library = library_of(data)
     if library == "pandas" and id in getattr(getattr(data, "index", None), "names", ()):
         return True
-    return library is not None and id in getattr(data, "column_names", getattr(data, "columns", ()))
+    if library == "polars":
+        require_eager(data, "frame")
+    return library is not None and id in column_names(data)
 
 
 def read_long(frame: Frame, roles: Roles) -> Long:
     """Group a frame's rows. The ids come out sorted."""
-    library = library_of(frame) or "pandas"
-    if library != "pandas":
-        import narwhals as nw
-
-        frame = nw.from_native(frame)
-        if isinstance(frame, nw.LazyFrame):
-            raise TypeError("the frame is lazy; pass frame.collect()")
-    else:
-        columns = getattr(frame, "columns", ())
+    library, columns = library_of(frame) or "pandas", column_names(frame)
+    if library == "pandas":
         levels = [
             name for name in (roles.id, roles.time) if name in frame.index.names and name not in columns
         ]
         frame = frame.reset_index(levels) if levels else frame
+        columns = column_names(frame)
     for name in (roles.time, *roles.values, *roles.exog):
-        if name not in frame.columns:
+        if name not in columns:
             raise ValueError(
-                f"the frame has no column {name!r}; say which of {list(frame.columns)} are id, time and value"
+                f"the frame has no column {name!r}; say which of {columns} are id, time and value"
             )
     if not len(frame):
         raise DataError("the frame has no rows")
-    read_keys, read_column = (
-        (_pandas_keys, pandas_column) if library == "pandas" else (_narwhals_keys, narwhals_column)
-    )
-    ids, groups, dates = read_keys(frame[roles.id], frame[roles.time])
+    read_column = pandas_column if library == "pandas" else columnar_column
+    ids, groups = _CODERS[library](frame[roles.id], roles.id)
+    dates = (_pandas_time if library == "pandas" else _columnar_time)(frame[roles.time], roles.time)
     groups, ticks = np.ascontiguousarray(groups, np.int64), np.ascontiguousarray(dates.stamps.view(np.int64))
     order = runtime.group_order(groups, ticks, len(ids))
 
@@ -95,30 +99,63 @@ def read_long(frame: Frame, roles: Roles) -> Long:
     return Long(ids, edges, dates, table(roles.values), table(roles.exog), roles, library)
 
 
-def _pandas_keys(id: Any, time: Any) -> tuple[list[Any], Positions, Dates]:
+#: The distinct ids, sorted, and the place of each row's among them.
+Coded = tuple[list[Any], Positions]
+
+
+def _code_pandas(id: Any, name: str) -> Coded:
     groups, ids = id.factorize(sort=True)
     if groups.min() < 0:
-        raise _no_id(id.name)
-    numbered = time.dtype.kind in "iu" and not time.hasnans
-    dates = Dates.from_numbers(time.to_numpy(), time.name) if numbered else Dates.from_pandas(time)
-    if dates is None:
-        raise _no_time(time.name)
-    return ids.tolist(), groups, dates
+        raise _no_id(name)
+    return ids.tolist(), groups
 
 
-def _narwhals_keys(id: Any, time: Any) -> tuple[list[Any], Positions, Dates]:
-    import narwhals as nw
-
+def _code_polars(id: Any, name: str) -> Coded:
+    """Group the ids' hashes, which takes a fifth of the time of grouping text."""
     if id.null_count():
-        raise _no_id(id.name)
-    id = id.cast(nw.String) if id.dtype in (nw.Categorical, nw.Enum) else id
-    ids = id.unique().sort().to_list()
-    groups = id.replace_strict(ids, list(range(len(ids))), return_dtype=nw.Int64).to_numpy()
-    if time.dtype in (nw.Date, nw.Datetime):
-        return ids, groups, Dates.from_narwhals(time)
-    if not time.dtype.is_integer() or time.null_count():
-        raise _no_time(time.name)
-    return ids, groups, Dates.from_numbers(time.to_numpy(), time.name)
+        raise _no_id(name)
+    for seed in count():
+        groups, first_rows = runtime.distinct(id.hash(seed).to_numpy().view(np.int64))
+        ids = id.gather(first_rows)
+        if ids.gather(groups).equals(id):  # or else two ids share a hash
+            break
+    return _sorted(ids.to_list(), groups)
+
+
+def _code_pyarrow(id: Any, name: str) -> Coded:
+    if id.null_count:
+        raise _no_id(name)
+    # A dictionary that is already there may list ids that no row has.
+    coded = decoded(id).dictionary_encode()
+    coded = coded.combine_chunks() if hasattr(coded, "chunks") else coded
+    return _sorted(coded.dictionary.to_pylist(), coded.indices.to_numpy())
+
+
+_CODERS = {"pandas": _code_pandas, "polars": _code_polars, "pyarrow": _code_pyarrow}
+
+
+def _sorted(ids: list[Any], groups: Positions) -> Coded:
+    order = sorted(range(len(ids)), key=ids.__getitem__)
+    return [ids[place] for place in order], np.argsort(order).take(groups)
+
+
+def _pandas_time(time: Any, name: str) -> Dates:
+    numbered = time.dtype.kind in "iu" and not time.hasnans
+    dates = Dates.from_numbers(time.to_numpy(), name) if numbered else Dates.from_pandas(time)
+    if dates is None:
+        raise _no_time(name)
+    return dates
+
+
+def _columnar_time(time: Any, name: str) -> Dates:
+    values = np.asarray(time)
+    if values.dtype.kind not in "Miu":
+        raise _no_time(name)
+    return (
+        Dates.from_columnar(time, name, values)
+        if values.dtype.kind == "M"
+        else Dates.from_numbers(values, name)
+    )
 
 
 def _no_id(name: str) -> DataError:

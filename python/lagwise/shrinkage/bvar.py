@@ -91,7 +91,7 @@ def fit_bvar(
     >>> posterior.own_lag_mean, posterior.forecast(8).mean.shape
     (array([1., 1., 1.]), (8, 3))
     """
-    sample = read_sample(y, "c", own=True).with_lags(_checks.count("lags", lags, 1))
+    sample = read_sample(y, "c", own=True, lags=_checks.count("lags", lags, 1))
     draws, decay = _checks.count("draws", draws, SHORTEST_CHAIN), _checks.number("decay", decay, 0)
     chains = math.gcd(draws, 4) if draws >= 4 * SHORTEST_CHAIN else 1
     plan = Plan(chains, draws // chains, _checks.seed(seed))

@@ -112,15 +112,16 @@ class Autoregression:
                [1377.,  534.]])
         """
         steps, level = _checks.count("steps", steps, 1), _checks.fraction("level", level)
-        tables, model = self.sample.tables_ahead(steps, exog), (self.coefficients, self.error_cov)
-        mean, variance = core.forecast(
-            self.sample.layout,
-            tables,
-            model,
-            steps,
-            self._estimation() if _checks.flag("parameter_uncertainty", parameter_uncertainty) else None,
+        estimation = (
+            self._estimation() if _checks.flag("parameter_uncertainty", parameter_uncertainty) else None
         )
-        return Forecast(self.data.shaped(mean), self.data.shaped(np.sqrt(variance)), level, self.data)
+        sample, model = self.sample, (self.coefficients, self.error_cov)
+        mean, stderr = core.forecast(
+            sample.layout, sample.tables_ahead(steps, exog), model, steps, estimation
+        )
+        if sample.data.univariate:
+            mean, stderr = mean[:, 0], stderr[:, 0]
+        return Forecast(mean, stderr, level, sample.data)
 
     def simulate(self, steps: int, *, paths: int, exog: DataLike = None, seed: Seed = None) -> Array:
         """Draw future paths with Gaussian noise, ``(paths, steps, k)``.

@@ -74,8 +74,10 @@ def fit_var(
 def _free_regressors(mask: Any, layout: Layout) -> Flags:
     """Turn a mask on the lag matrices into one on each equation's regressors, the constant aside."""
     flags, (k, lags) = _checks.mask("mask", mask, layout.lags, layout.k), layout[:2]
-    outside = np.ones((k, layout.exog_columns.stop - 1), bool)
-    return np.ascontiguousarray(np.hstack([outside, flags.swapaxes(0, 1).reshape(k, lags * k)]))
+    outside = layout.exog_columns.stop - 1
+    free = np.ones((k, outside + lags * k), bool)
+    free[:, outside:] = flags.swapaxes(0, 1).reshape(k, lags * k)
+    return free
 
 
 @record

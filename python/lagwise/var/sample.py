@@ -1,12 +1,10 @@
 """A VAR's regressors, and the tables that they are read from."""
 
-import math
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from lagwise import _checks
-from lagwise._core import runtime
 from lagwise._core import var as core
 from lagwise._errors import DataError
 from lagwise._input import Data, extend, read, read_beside, read_future
@@ -103,12 +101,14 @@ class Sample(NamedTuple):
 
     def tables(self) -> Tables:
         """Give what the core reads: all the rows, which a fit from moments does not have."""
-        if self.dropped is not None:
+        data, exog, layout, dropped = self
+        if dropped is not None:
             raise DataError(
                 "this needs the rows themselves, and a fit from LagMoments, a memory map or a Dask array keeps "
                 "only their moments; fit on data in memory, such as np.array(y[:100_000])"
             )
-        return self.kept_tables()
+        is_plain = exog is None and layout.trend != "ct"
+        return (data.values, None, None, data.trial_starts) if is_plain else self.kept_tables()
 
     def kept_tables(self, start: int = 0) -> Tables:
         """Give the rows that are kept, from `start`. Time counts each trial's rows from 1."""
@@ -144,16 +144,9 @@ class Sample(NamedTuple):
     def tables_ahead(self, steps: int, exog: DataLike) -> Tables:
         """Give the rows that a forecast starts from, and then `steps` rows in which ``y`` is missing."""
         data, layout = self.data, self.layout
-        if steps * layout.k > 1000:
-            runtime.check_size("the forecast", [steps, layout.k, layout.k])
         future = None if exog is None and self.exog is None else read_future(exog, self.exog, data, steps)
         trial_start = data.trial_starts[-1] if data.trial_starts else 0
-        start = max(len(data.values) - layout.memory, trial_start)
-        last = data.values[start:]
-        if math.isnan(np.vdot(last, last)):
-            start, last = trial_start, data.values[trial_start:]
-        y = np.empty((len(last) + steps, layout.k))
-        y[: len(last)], y[len(last) :] = last, np.nan
+        y, start = core.rows_ahead(layout, data.values, trial_start, steps)
         regressors = None if self.exog is None else np.concatenate([self.exog.values[start:], future])
         first_time = start + 1 + (-trial_start if data.trial_starts else self.dropped or 0)
         time = np.arange(len(y), dtype=float) + first_time if layout.trend == "ct" else None
@@ -175,7 +168,9 @@ def read_sample(
     if exog is None:
         if type(exog_lags) is not int or exog_lags:
             raise ValueError("exog_lags needs exog")
-        return Sample(data, None, Layout(len(data.names), lags, trend))
+        # This skips the named tuples' own constructors, which are a tenth of a small fit.
+        layout = tuple.__new__(Layout, (len(data.names), lags, trend, 0, ()))
+        return tuple.__new__(Sample, (data, None, layout, None))
     regressors = read_beside(exog, data, own=own)
     return Sample(
         data, regressors, Layout(data.k, lags, trend, regressors.k, check_exog_lags(exog_lags, data.n))

@@ -137,6 +137,5 @@ def johansen(
         _checks.flag("small_sample", small_sample),
     )
     data, layout = sample.data, sample.layout
-    table, rank, nobs = core.johansen((layout, trend), sample.tables(), sample.names, small_sample)
-    rows = table[0], table[1], table[2], table[3], table[4]
+    rows, rank, nobs = core.johansen((layout, trend), sample.tables(), sample.names, small_sample)
     return JohansenTest(*rows, rank, nobs, layout.lags, trend, small_sample, data.names, data.library)

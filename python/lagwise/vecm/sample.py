@@ -29,14 +29,15 @@ CASES = {
 
 def read_levels(y: DataLike, lags: int | str, trend: str, exog: DataLike, *, own: bool) -> Sample:
     """Check and read the inputs, and set the order."""
-    sample = read_sample(y, CASES[_checks.choice("trend", trend, CASES)].levels_trend, exog, own=own)
-    if sample.layout.k < 2:
-        raise DataError("cointegration needs at least two series; for a unit root in one, use lw.adf")
+    levels_trend = CASES[_checks.choice("trend", trend, CASES)].levels_trend
     if isinstance(lags, str):
         criterion = _checks.choice("lags", lags, CRITERIA)
-        lags = max(select_order(y, trend=sample.layout.trend, exog=exog).best[criterion], 1)
-    if _checks.count("lags", lags) == 0:
+        lags = max(select_order(y, trend=levels_trend, exog=exog).best[criterion], 1)
+    if (lags := _checks.count("lags", lags)) == 0:
         raise ValueError(
             "lags counts the lags of the VAR in levels, so it is at least 1; 1 has no lagged changes"
         )
-    return sample.with_lags(int(lags))
+    sample = read_sample(y, levels_trend, exog, own=own, lags=lags)
+    if sample.layout.k < 2:
+        raise DataError("cointegration needs at least two series; for a unit root in one, use lw.adf")
+    return sample

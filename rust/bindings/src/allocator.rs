@@ -5,6 +5,8 @@
 use std::alloc::{GlobalAlloc, Layout, System};
 
 const HUGE_PAGE: usize = 1 << 21;
+/// glibc keeps freed blocks up to this size for each thread, but its `calloc` never uses them.
+const CACHED: usize = 1024;
 
 struct HugePages;
 
@@ -44,12 +46,13 @@ unsafe impl GlobalAlloc for HugePages {
     }
 
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
-        if padded(layout) == layout {
+        if layout.size() > CACHED && padded(layout) == layout {
             return advised(unsafe { System.alloc_zeroed(layout) }, layout.size());
         }
         let block = unsafe { self.alloc(layout) };
         if !block.is_null() {
-            unsafe { block.write_bytes(0, layout.size()) };
+            // The compiler would otherwise join the two steps into `calloc` again.
+            unsafe { std::hint::black_box(block).write_bytes(0, layout.size()) };
         }
         block
     }

@@ -230,7 +230,7 @@ pub mod arima {
     fn untransform<'py>(py: Python<'py>, boxcox: (f64, f64), values: Input) -> PyResult<Output<'py>> {
         let (boxcox, flat) = (BoxCox { power: boxcox.0, origin: boxcox.1 }, arrays::values(&values)?);
         let flat = run(py, || Ok(flat.iter().map(|&value| boxcox.invert(value)).collect()))?;
-        Ok(arrays::array(py, flat, values.as_array().shape()))
+        Ok(arrays::array(py, flat, values.shape()))
     }
 
     /// The means and standard deviations on the data's scale.

@@ -1,44 +1,62 @@
 //! NumPy arrays to core types, and back.
 
-use std::ops::Deref;
-
 use lagwise_core::linalg::Matrix;
 use lagwise_core::moments::{Factor, Variable};
 use lagwise_core::process::{Lags, Process, Response, Shock};
 use lagwise_core::rows::{Columns, Rows};
 use numpy::ndarray::{ArrayD, IxDyn};
-use numpy::{Element, IntoPyArray, PyArrayDyn, PyReadonlyArrayDyn, PyUntypedArrayMethods};
+use numpy::{Element, IntoPyArray, PyArrayDyn, PyArrayMethods, PyUntypedArrayMethods};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
+use pyo3::types::PyTuple;
 
-/// A borrowed array. One that is misaligned, as arrays that were unpickled from a buffer can be, is copied.
-pub struct Input<'py, T: Element = f64>(PyReadonlyArrayDyn<'py, T>);
+/// An array that the core reads. One that is misaligned, as arrays unpickled from a buffer can be, is copied.
+///
+/// It skips rust-numpy's register of borrows, which would be a tenth of a small call. That register only
+/// guards against writes from Rust, and the core writes only to arrays that it was handed new.
+pub struct Input<'py, T: Element = f64>(Bound<'py, PyArrayDyn<T>>);
 
 impl<'a, 'py, T: Element> FromPyObject<'a, 'py> for Input<'py, T> {
     type Error = PyErr;
 
     fn extract(object: Borrowed<'a, 'py, PyAny>) -> PyResult<Self> {
-        let array: PyReadonlyArrayDyn<T> = object.extract()?;
-        Ok(Self(if array.is_aligned() { array } else { object.call_method0("copy")?.extract()? }))
+        let array = object.cast::<PyArrayDyn<T>>()?.to_owned();
+        Ok(Self(if array.is_aligned() { array } else { object.call_method0("copy")?.cast_into()? }))
     }
 }
 
-impl<'py, T: Element> Deref for Input<'py, T> {
-    type Target = PyReadonlyArrayDyn<'py, T>;
+impl<T: Element> Input<'_, T> {
+    pub fn shape(&self) -> &[usize] {
+        self.0.shape()
+    }
 
-    fn deref(&self) -> &Self::Target {
-        &self.0
+    /// The values in the order of their memory, which may be C's or Fortran's.
+    fn memory(&self) -> PyResult<&[T]> {
+        // SAFETY: no mutable borrow of an input exists, as the type's comment explains.
+        Ok(unsafe { self.0.as_slice() }?)
+    }
+}
+
+/// A tuple of whole numbers. It is usually empty, and then costs a tenth of a general sequence.
+pub struct Indices(pub Vec<usize>);
+
+impl<'a, 'py> FromPyObject<'a, 'py> for Indices {
+    type Error = PyErr;
+
+    fn extract(object: Borrowed<'a, 'py, PyAny>) -> PyResult<Self> {
+        let items = object.cast::<PyTuple>()?;
+        items.iter_borrowed().map(|item| item.extract()).collect::<PyResult<_>>().map(Self)
     }
 }
 
 pub type Output<'py, T = f64> = Bound<'py, PyArrayDyn<T>>;
 
-/// The values in C order. `as_slice` alone would accept Fortran order too, and transpose the data.
+/// The values in C order.
 pub fn values<'a, T: Element>(array: &'a Input<T>) -> PyResult<&'a [T]> {
-    if !array.is_c_contiguous() {
+    if !array.0.is_c_contiguous() {
         return Err(PyValueError::new_err("the core needs a C-contiguous array"));
     }
-    Ok(array.as_slice()?)
+    array.memory()
 }
 
 /// An `(n,)` or `(n, k)` array.
@@ -54,7 +72,7 @@ pub fn rows<'a>(array: &'a Input) -> PyResult<Rows<'a>> {
 pub fn columns<'a>(array: &'a Input) -> PyResult<Columns<'a>> {
     match *array.shape() {
         [n, k] => {
-            Ok(Columns { values: array.as_slice()?, n, k, column_major: k == 1 || !array.is_c_contiguous() })
+            Ok(Columns { values: array.memory()?, n, k, column_major: k == 1 || !array.0.is_c_contiguous() })
         }
         _ => Err(PyValueError::new_err("the core needs an (n, k) array")),
     }
@@ -75,13 +93,29 @@ pub fn lags(array: &Input) -> PyResult<Lags> {
     }
 }
 
-/// Hands a vector to NumPy without a copy.
-pub fn array<'py, T: Element>(py: Python<'py>, values: Vec<T>, shape: &[usize]) -> Output<'py, T> {
+/// Up to this many values, a copy costs less than the object that would keep a vector alive.
+const COPIED: usize = 256;
+
+/// Hands a vector to NumPy.
+pub fn array<'py, T: Element + Copy>(py: Python<'py>, values: Vec<T>, shape: &[usize]) -> Output<'py, T> {
+    if values.len() <= COPIED {
+        return copied(py, &values, shape);
+    }
     let array = ArrayD::from_shape_vec(IxDyn(shape), values);
     array.expect("the shape matches the values").into_pyarray(py)
 }
 
-pub fn vector<T: Element>(py: Python<'_>, values: Vec<T>) -> Output<'_, T> {
+pub fn copied<'py, T: Element + Copy>(py: Python<'py>, values: &[T], shape: &[usize]) -> Output<'py, T> {
+    assert_eq!(values.len(), shape.iter().product::<usize>(), "the shape matches the values");
+    // SAFETY: the new array is contiguous, has room for exactly these values, and is filled at once.
+    unsafe {
+        let array = PyArrayDyn::<T>::new(py, shape, false);
+        array.data().copy_from_nonoverlapping(values.as_ptr(), values.len());
+        array
+    }
+}
+
+pub fn vector<T: Element + Copy>(py: Python<'_>, values: Vec<T>) -> Output<'_, T> {
     let len = values.len();
     array(py, values, &[len])
 }
@@ -92,7 +126,7 @@ pub fn from_matrix(py: Python<'_>, matrix: Matrix) -> Output<'_> {
 }
 
 /// A `(count, k, k)` array.
-pub fn stack<T: Element>(py: Python<'_>, values: Vec<T>, k: usize) -> Output<'_, T> {
+pub fn stack<T: Element + Copy>(py: Python<'_>, values: Vec<T>, k: usize) -> Output<'_, T> {
     let shape = [values.len() / (k * k), k, k];
     array(py, values, &shape)
 }

@@ -6,7 +6,6 @@ use pyo3::prelude::*;
 pub mod correlation {
     use lagwise_core::correlation::{self, Correlogram, Missing, PacfMethod, Sample};
     use lagwise_core::process::block_levinson;
-    use numpy::PyUntypedArrayMethods;
     use pyo3::exceptions::PyValueError;
     use pyo3::prelude::*;
 

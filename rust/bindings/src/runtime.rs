@@ -6,11 +6,34 @@ use pyo3::prelude::*;
 pub mod runtime {
     use lagwise_core::criteria::Criterion;
     use lagwise_core::{distributions, exec, limits, rows};
-    use numpy::PyReadwriteArrayDyn;
+    use numpy::{PyArrayDyn, PyArrayMethods, PyReadwriteArrayDyn, PyUntypedArrayMethods};
     use pyo3::prelude::*;
 
     use crate::arrays::{self, Input, Output};
     use crate::call::run;
+    use crate::records::freeze;
+    #[pymodule_export]
+    use crate::records::{Cached, Initializer};
+
+    /// Below this many values, a copy costs less than the checks that might avoid it.
+    #[pymodule_export]
+    const SMALL_COPY: usize = 4096;
+
+    /// A read-only `(n, k)` copy of a small C-contiguous float64 array. `None` for any other object.
+    #[pyfunction]
+    fn small_table<'py>(source: &Bound<'py, PyAny>) -> Option<Output<'py>> {
+        let array = source.cast_exact::<PyArrayDyn<f64>>().ok().filter(|array| array.is_c_contiguous())?;
+        let shape = match *array.shape() {
+            _ if !(1..SMALL_COPY).contains(&array.len()) => return None,
+            [n] => [n, 1],
+            [n, k] => [n, k],
+            _ => return None,
+        };
+        // SAFETY: the values are copied before any other code runs.
+        let table = arrays::copied(source.py(), unsafe { array.as_slice() }.ok()?, &shape);
+        freeze(&table);
+        Some(table)
+    }
 
     #[pymodule_export]
     const MAX_DIMENSION: usize = limits::MAX_DIMENSION;
@@ -48,6 +71,14 @@ pub mod runtime {
         run(py, || rows::stack(&parts, out))
     }
 
+    /// Each key's number among the distinct ones, and the first row of each of those.
+    #[pyfunction]
+    fn distinct<'py>(py: Python<'py>, keys: Input<i64>) -> PyResult<(Output<'py, i64>, Output<'py, i64>)> {
+        let keys = arrays::values(&keys)?;
+        let (numbers, first_rows) = run(py, || Ok(rows::distinct(keys)))?;
+        Ok((arrays::vector(py, numbers), arrays::vector(py, first_rows)))
+    }
+
     /// The row numbers by group, of which there are `count`, and then by time. `None` if they are in order.
     #[pyfunction]
     fn group_order<'py>(
@@ -68,6 +99,23 @@ pub mod runtime {
     #[pyfunction]
     fn t_critical(level: f64, df: f64) -> f64 {
         distributions::t_critical(level, df)
+    }
+
+    /// The central interval that holds `level` of Student's law, or the normal one, at each mean and scale.
+    #[pyfunction]
+    fn t_interval<'py>(
+        py: Python<'py>,
+        mean: Input,
+        scale: Input,
+        level: f64,
+        df: f64,
+    ) -> PyResult<(Output<'py>, Output<'py>)> {
+        let (critical, pairs) = (
+            distributions::t_critical(level, df),
+            arrays::values(&mean)?.iter().zip(arrays::values(&scale)?),
+        );
+        let bound = |width: f64| pairs.clone().map(|(mean, scale)| mean + width * scale).collect();
+        Ok([-critical, critical].map(|width| arrays::array(py, bound(width), mean.shape())).into())
     }
 
     /// `df` holds one number for all, or one for each statistic.

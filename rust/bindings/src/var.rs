@@ -3,19 +3,19 @@
 use lagwise_core::var::{Layout, Sample};
 use pyo3::prelude::*;
 
-use crate::arrays::{self, Input};
+use crate::arrays::{self, Indices, Input};
 
 /// `(k, lags, trend, exog_k, exog_lags)`.
-pub type LayoutParts<'py> = (usize, usize, Bound<'py, pyo3::types::PyString>, usize, Vec<usize>);
+pub type LayoutParts<'py> = (usize, usize, Bound<'py, pyo3::types::PyString>, usize, Indices);
 
 /// `(y, exog, time, trial_starts)`.
-pub type SampleParts<'py> = (Input<'py>, Option<Input<'py>>, Option<Input<'py>>, Vec<usize>);
+pub type SampleParts<'py> = (Input<'py>, Option<Input<'py>>, Option<Input<'py>>, Indices);
 
-pub fn layout((k, lags, trend, exog_k, exog_lags): LayoutParts) -> Layout {
+pub fn layout((k, lags, trend, exog_k, Indices(exog_lags)): LayoutParts) -> Layout {
     Layout { k, lags, has_constant: trend != "n", has_slope: trend == "ct", exog_k, exog_lags }
 }
 
-pub fn sample<'a>((y, exog, time, trial_starts): &'a SampleParts) -> PyResult<Sample<'a>> {
+pub fn sample<'a>((y, exog, time, Indices(trial_starts)): &'a SampleParts) -> PyResult<Sample<'a>> {
     let optional = |array: &'a Option<Input>| array.as_ref().map(arrays::rows).transpose();
     Ok(Sample { y: arrays::rows(y)?, exog: optional(exog)?, time: optional(time)?, trial_starts })
 }
@@ -235,7 +235,21 @@ pub mod var {
         run(py, || var::noise_loglik(errors, noise_cov))
     }
 
-    /// Means and variances of the sample's last `steps` rows. `estimated` adds the coefficients' uncertainty.
+    /// The rows that a forecast starts from and then `steps` missing ones, and the number of the first.
+    #[pyfunction]
+    fn rows_ahead<'py>(
+        py: Python<'py>,
+        layout: LayoutParts,
+        y: Input,
+        trial_start: usize,
+        steps: usize,
+    ) -> PyResult<(Output<'py>, usize)> {
+        let (layout, y) = (super::layout(layout), arrays::rows(&y)?);
+        let (values, start) = run(py, || var::rows_ahead(&layout, y, trial_start, steps))?;
+        Ok((arrays::array(py, values, &[y.n() - start + steps, y.k()]), start))
+    }
+
+    /// Means and standard errors of the sample's last `steps` rows. `estimated` adds the coefficients' uncertainty.
     #[pyfunction]
     fn forecast<'py>(
         py: Python<'py>,
@@ -251,7 +265,7 @@ pub mod var {
             .as_ref()
             .map(|(factor, free)| PyResult::Ok((arrays::factor(factor)?, mask(free)?)))
             .transpose()?;
-        let (means, variances) = run(py, || {
+        let (means, stderr) = run(py, || {
             let outlook = Outlook::new(&layout, &sample, &coefficients, noise_cov, steps)?;
             let (means, mut variances) = outlook.moments()?;
             if let Some((factor, mask)) = estimated {
@@ -259,9 +273,9 @@ pub mod var {
                     var::estimation_variances(&layout, &sample, &factor, mask, &coefficients, &outlook)?;
                 lagwise_core::linalg::vector::add_scaled(&mut variances, 1.0, &added);
             }
-            Ok((means, variances))
+            Ok((means, variances.into_iter().map(f64::sqrt).collect()))
         })?;
-        Ok([means, variances].map(|values| arrays::array(py, values, &[steps, layout.k])).into())
+        Ok([means, stderr].map(|values| arrays::array(py, values, &[steps, layout.k])).into())
     }
 
     #[pyfunction]

@@ -19,19 +19,21 @@ pub mod vecm {
     type Fit<'py> =
         (FactorParts<Output<'py>>, Output<'py>, Output<'py>, Output<'py>, Output<'py>, Output<'py>, f64);
 
+    /// The eigenvalues, the trace statistics, their p-values, and the same two of the largest eigenvalue.
+    type RankTable<'py> = (Output<'py>, Output<'py>, Output<'py>, Output<'py>, Output<'py>);
+
     fn form(py: Python<'_>, (parts, trend): FormParts) -> PyResult<Form> {
         Ok(Form { layout: layout(parts), trend: run(py, || trend.parse())? })
     }
 
-    /// Rows of eigenvalues, trace statistics, their p-values, and the same two of the largest eigenvalue;
-    /// then the rank and the number of rows. `small_sample` scales the statistics by the degrees of freedom.
+    /// The tests, the rank and the number of rows. `small_sample` scales the statistics by the degrees of freedom.
     #[pyfunction]
     fn johansen<'py>(
         form: FormParts,
         sample: SampleParts,
         names: Names<'_, 'py>,
         small_sample: bool,
-    ) -> PyResult<(Output<'py>, usize, usize)> {
+    ) -> PyResult<(RankTable<'py>, usize, usize)> {
         let (form, sample) = (self::form(names.py(), form)?, tables(&sample)?);
         let (test, nobs) = run_on(names, || {
             let factor = form.layout.factor(&sample, Precision::Full)?;
@@ -39,7 +41,7 @@ pub mod vecm {
         })?;
         let rank = test.rank();
         let rows = [test.eigenvalues, test.trace, test.trace_pvalues, test.largest, test.largest_pvalues];
-        Ok((arrays::array(names.py(), rows.concat(), &[5, form.layout.k]), rank, nobs))
+        Ok((rows.map(|row| arrays::vector(names.py(), row)).into(), rank, nobs))
     }
 
     /// A row for the trace and one for the largest eigenvalue, with a column for each rank.

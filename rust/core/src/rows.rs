@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use rustc_hash::FxHashMap;
+
 use crate::{Result, exec};
 
 /// `n` rows of `k` values, row-major. Time runs down the rows and NaN marks a missing value.
@@ -96,10 +98,13 @@ impl<'a> From<Rows<'a>> for Columns<'a> {
 impl Columns<'_> {
     /// Runs `task` on each column in parallel. `flops` is the rough cost of one.
     pub fn map<T: Send>(&self, flops: usize, task: impl Fn(&[f64]) -> Result<T> + Sync) -> Result<Vec<T>> {
+        if self.k == 1 {
+            return Ok(vec![task(self.values).map_err(|error| error.map_column(|_| 0))?]);
+        }
         // A tile reads whole cache lines of each row, and its copy stays in the cache if it can.
         let tile = (32_768 / self.n.max(1)).clamp(8, 32).min(self.k.div_ceil(4));
         let tiles = exec::map(exec::chunks(0..self.k, tile), flops.saturating_mul(self.k), |tile| {
-            let copy = (!self.column_major && self.k > 1).then(|| self.gather(tile.clone()));
+            let copy = (!self.column_major).then(|| self.gather(tile.clone()));
             let values = copy.as_deref().unwrap_or_else(|| &self.values[tile.start * self.n..]);
             let run = |(i, j)| task(&values[i * self.n..][..self.n]).map_err(|error| error.map_column(|_| j));
             tile.enumerate().map(run).collect::<Result<Vec<T>>>()
@@ -183,6 +188,18 @@ pub fn stack(parts: &[Columns], out: &mut [f64]) -> Result<()> {
         }
         Ok(())
     })
+}
+
+/// Numbers the distinct keys as they first appear. Gives each row's number, and each number's first row.
+pub fn distinct(keys: &[i64]) -> (Vec<i64>, Vec<i64>) {
+    let (mut numbers, mut first_rows) = (FxHashMap::default(), Vec::new());
+    let number = |(row, key): (usize, &i64)| {
+        *numbers.entry(*key).or_insert_with(|| {
+            first_rows.push(row as i64);
+            first_rows.len() as i64 - 1
+        })
+    };
+    (keys.iter().enumerate().map(number).collect(), first_rows)
 }
 
 /// The row numbers by group, in `0..count`, and then by time. `None` if the rows are in that order.

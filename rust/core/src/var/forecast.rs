@@ -85,6 +85,17 @@ impl Outlook {
     }
 }
 
+/// The rows that a forecast starts from and then `steps` missing ones, and the number of the first.
+///
+/// They are the last lags if those are complete, and else the whole of the last trial.
+pub fn rows_ahead(layout: &Layout, y: Rows, trial_start: usize, steps: usize) -> Result<(Vec<f64>, usize)> {
+    limits::array_size("the forecast", &[steps, y.k(), y.k()])?;
+    let from = |start: usize| y.slice(start..y.n()).values();
+    let lags_start = y.n().saturating_sub(layout.memory()).max(trial_start);
+    let start = if from(lags_start).iter().any(|value| value.is_nan()) { trial_start } else { lags_start };
+    Ok((from(start).iter().copied().chain(std::iter::repeat_n(f64::NAN, steps * y.k())).collect(), start))
+}
+
 /// What estimation adds to each forecast's variance, to first order.
 ///
 /// Coefficient errors disturb step `h` by their product with that step's regressors, and the AR

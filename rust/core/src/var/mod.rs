@@ -18,7 +18,7 @@ use std::ops::Range;
 
 pub use bootstrap::bootstrap;
 pub use estimate::{Estimates, Mask, coefficient_covariance, estimate};
-pub use forecast::{Outlook, estimation_variances};
+pub use forecast::{Outlook, estimation_variances, rows_ahead};
 pub use order::{OrderTable, compare_orders, default_max_lags};
 pub use pieces::finished_heads;
 pub use refine::refine;

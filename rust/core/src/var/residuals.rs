@@ -40,7 +40,8 @@ pub(super) fn forcing(
 ) {
     let k = coefficients.rows();
     let constant: Vec<f64> = (0..k).map(|i| coefficients[(i, 0)]).collect();
-    out.iter_mut().zip(constant.iter().cycle()).for_each(|(out, constant)| *out = *constant);
+    let constants = constant.repeat(rows.len().clamp(1, 32));
+    out.chunks_mut(constants.len()).for_each(|rows| rows.copy_from_slice(&constants[..rows.len()]));
     let mut first = 1;
     for term in &design.terms[..design.terms.len() - lags - 1] {
         let source = design.sources[term.source].slice(rows.start - term.lag..rows.end - term.lag);
