@@ -118,6 +118,17 @@ def test_no_lag_joins_two_trials():
     assert_allclose(*(lw.esacf(lw.Trials(t[..., :1]), 2, 2).values for t in (trials, shuffled)))
 
 
+@given(st.integers(0, 1000), st.integers(1, 3), st.integers(0, 2), st.integers(0, 2), st.booleans())
+def test_a_long_first_stretch_gives_what_its_rows_do(seed, k, max_p, max_q, integrated):
+    # A long stretch is read through its moments if it comes first, and otherwise row by row.
+    y = lw.Process([0.6 * np.eye(k)], [0.5 * np.eye(k)]).simulate(900, seed=seed)
+    long, short = np.split(y.cumsum(axis=0) if integrated else y, [888])
+    first, last = lw.Trials([long, short]), lw.Trials([short, long])
+    for call in (lw.eccm, lw.esacf) if k == 1 else (lw.eccm,):
+        assert_allclose(call(first, max_p, max_q).values, call(last, max_p, max_q).values, rtol=1e-6)
+    assert lw.kronecker_indices(first, 3) == lw.kronecker_indices(last, 3)
+
+
 @given(st.integers(0, 1000), st.integers(1, 40), st.integers(1, 13), st.booleans())
 def test_short_and_coarse_series_give_a_result_or_a_data_error(seed, n, period, gaps):
     rng = np.random.default_rng(seed)

@@ -3,13 +3,14 @@
 //! Least squares gives biased AR coefficients when there are MA terms. Each iteration of the regression
 //! frees them from one more MA lag, so for an ARMA(p, q) the series filtered by iteration `q` or later of
 //! order `p` has no correlation past lag `q`. The iterates follow from the plain regressions of all orders.
-//! Each cell of a table costs one pass, `O(n k^2 (p + q))`.
+//! A table costs one pass, `O(n k^2 (p + q))`, and each cell another over the rows after the first gap.
 
-use crate::correlation::{Missing, Sample};
+use super::windows::Windows;
 use crate::distributions::{chi2_tail, normal_tail};
-use crate::linalg::vector::{add_scaled, dot};
-use crate::linalg::{self, Matrix, View, ViewMut};
-use crate::moments::{Design, Precision, Regression, standardize};
+use crate::linalg::vector::dot;
+use crate::linalg::{self, Matrix, View};
+use crate::moments::{Regression, standardize};
+use crate::process::correlations;
 use crate::rows::Rows;
 use crate::{Error, Result, exec, limits};
 
@@ -28,7 +29,8 @@ pub struct Extended {
 
 /// The lag `q + 1` autocorrelation after iteration `q + 1` of order `p`, with p-values by Bartlett's formula.
 pub fn esacf(y: &[f64], max_p: usize, max_q: usize) -> Result<Extended> {
-    let filters = Filters::new(Rows::single(y), max_p, max_q, 1)?;
+    let values = standardize(Rows::single(y))?;
+    let filters = Filters::new(Rows::single(&values), max_p, max_q, 1)?;
     let (values, pvalues) = filters.table(|p, q| {
         let (r, nobs) = filters.correlations(p, q + 1, q + 1)?;
         let variance = (2.0 * dot(&r[..=q], &r) - 1.0) / (nobs - q - 1) as f64;
@@ -39,22 +41,21 @@ pub fn esacf(y: &[f64], max_p: usize, max_q: usize) -> Result<Extended> {
 
 /// Joint tests that the cross-correlations after iteration `q` of order `p` vanish past lag `q`.
 pub fn eccm(y: Rows, max_p: usize, max_q: usize) -> Result<Extended> {
-    Filters::new(y, max_p, max_q, 0)?.joint_tests()
+    Filters::new(Rows::new(&standardize(y)?, y.k()), max_p, max_q, 0)?.joint_tests()
 }
 
-struct Filters {
-    k: usize,
-    values: Vec<f64>,
+struct Filters<'a> {
+    windows: Windows<'a>,
     max_p: usize,
     max_q: usize,
     /// `[iteration][order]`: the weights of `y[t-order], ..., y[t]`, side by side.
     weights: Vec<Vec<Matrix>>,
 }
 
-impl Filters {
-    /// Iterations up to `max_q + extra`.
-    fn new(y: Rows, max_p: usize, max_q: usize, extra: usize) -> Result<Self> {
-        let (k, longest, values) = (y.k(), max_p + max_q + extra, standardize(y)?);
+impl<'a> Filters<'a> {
+    /// Iterations up to `max_q + extra`, for a standardised `y`.
+    fn new(y: Rows<'a>, max_p: usize, max_q: usize, extra: usize) -> Result<Self> {
+        let (k, longest) = (y.k(), max_p + max_q + extra);
         let usable: usize =
             y.complete_stretches().iter().map(|rows| rows.len().saturating_sub(longest)).sum();
         let needed = k.saturating_mul(longest + 1).saturating_add(JOINT_LAGS + 1);
@@ -66,19 +67,20 @@ impl Filters {
         }
         limits::check_dimension("the regression", k * longest)?;
         limits::array_size("the iterated regressions", &[max_q + 2, longest + 1, longest + 1, k, k])?;
-        let flops = values.len().saturating_mul(2 * k * longest * longest);
-        let plain = exec::map(0..longest + 1, flops, |order| least_squares(Rows::new(&values, k), order))?;
+        let windows = Windows::new(y, 2 * max_p + max_q + JOINT_LAGS)?;
+        let flops = windows.flops(longest).saturating_mul(longest);
+        let plain = exec::map(0..longest + 1, flops, |order| least_squares(&windows, order))?;
         let mut weights = vec![plain];
         for iteration in 0..max_q + extra {
             exec::checkpoint()?;
             weights.push(weights[iteration].windows(2).map(|pair| iterate(&pair[0], &pair[1])).collect());
         }
-        Ok(Self { k, values, max_p, max_q, weights })
+        Ok(Self { windows, max_p, max_q, weights })
     }
 
     fn table(&self, cell: impl Fn(usize, usize) -> Result<(f64, f64)> + Sync) -> Result<(Matrix, Matrix)> {
         let (rows, cols) = (self.max_p + 1, self.max_q + 1);
-        let flops = (self.values.len() * (200 + 2 * self.k * (rows + cols))).saturating_mul(rows * cols);
+        let flops = self.windows.flops(rows + cols).saturating_mul(rows * cols);
         let cells = exec::map(0..rows * cols, flops, |index| cell(index / cols, index % cols))?;
         let (first, second) = cells.into_iter().unzip();
         Ok((Matrix::from_vec(rows, cols, first), Matrix::from_vec(rows, cols, second)))
@@ -86,24 +88,22 @@ impl Filters {
 
     /// The correlations of the filtered series, made uncorrelated at lag 0, and its number of rows.
     fn correlations(&self, order: usize, iteration: usize, nlags: usize) -> Result<(Vec<f64>, usize)> {
-        let (k, filtered) = (self.k, apply(&self.weights[iteration][order], &self.values, self.k));
-        let sample = Sample::new(Rows::new(&filtered, k), Missing::Skip)?;
-        let correlations = sample.correlations(nlags, false)?;
+        let (sums, nobs) = self.windows.filtered_sums(&self.weights[iteration][order], nlags)?;
+        let k = self.windows.k();
         if k == 1 {
-            return Ok((correlations, sample.observed()));
+            return Ok((correlations(sums, 1), nobs));
         }
         let singular = || Error::data("the filtered series are collinear; lower max_p and max_q");
-        let root =
-            linalg::cholesky(Matrix::from_vec(k, k, correlations[..k * k].to_vec())).ok_or_else(singular)?;
+        let root = linalg::cholesky(Matrix::from_vec(k, k, sums[..k * k].to_vec())).ok_or_else(singular)?;
         let whitener = root.view().invert_lower();
         let whiten = |lag: &[f64]| whitener.sandwich(&Matrix::from_vec(k, k, lag.to_vec())).into_vec();
-        Ok((correlations.chunks(k * k).flat_map(whiten).collect(), sample.observed()))
+        Ok((sums.chunks(k * k).flat_map(whiten).collect(), nobs))
     }
 
     fn joint_tests(&self) -> Result<Extended> {
         let (values, pvalues) = self.table(|p, q| {
             let (correlations, nobs) = self.correlations(p, q, q + p + JOINT_LAGS)?;
-            Ok(joint_test(&correlations, self.k, nobs, p, q))
+            Ok(joint_test(&correlations, self.windows.k(), nobs, p, q))
         })?;
         let orders = || (0..=self.max_p).flat_map(|p| (0..=self.max_q).map(move |q| (p, q)));
         let by_fit = |a: &(usize, usize), b: &(usize, usize)| pvalues[*b].total_cmp(&pvalues[*a]);
@@ -115,15 +115,12 @@ impl Filters {
 }
 
 /// The plain autoregression's filter, on all the rows that it can use. The series has been centred.
-fn least_squares(y: Rows, order: usize) -> Result<Matrix> {
-    let factor = Design::autoregression(y, order, &[])?.factor(Precision::Full)?;
+fn least_squares(windows: &Windows, order: usize) -> Result<Matrix> {
+    let (k, factor) = (windows.k(), windows.factor(order)?);
     factor.check_rank()?;
-    let (k, factor) = (y.k(), factor.without_constant());
-    let slopes = Regression { factor: &factor, regressors: k * order }.coefficients();
-    Ok(Matrix::from_fn(k, k * (order + 1), |i, j| match order - j / k {
-        0 => f64::from(i == j % k),
-        lag => -slopes[(i, 1 + (lag - 1) * k + j % k)],
-    }))
+    let slopes = Regression { factor: &factor.without_constant(), regressors: k * order }.coefficients();
+    let weight = |i, j| if j < k * order { -slopes[(i, 1 + j)] } else { f64::from(i == j % k) };
+    Ok(Matrix::from_fn(k, k * (order + 1), weight))
 }
 
 /// The next iteration of `shorter`: `longer`, less the multiple of `shorter` one row back that cancels its last lag.
@@ -134,22 +131,6 @@ fn iterate(shorter: &Matrix, longer: &Matrix) -> Matrix {
     let mut next = longer.clone();
     linalg::multiply_add(next.block_mut(0..k, 0..width), -1.0, multiple.t(), shorter.view());
     next.into_block(0..k, k..width + k)
-}
-
-/// Applies weights to each window of consecutive rows of `k` values. A gap spreads to its windows.
-pub(super) fn apply(weights: &Matrix, values: &[f64], k: usize) -> Vec<f64> {
-    let (outputs, count) = (weights.rows(), (values.len() - weights.cols()) / k + 1);
-    let mut filtered = vec![0.0; count * outputs];
-    if k == 1 {
-        for (index, piece) in filtered.chunks_mut(1024).enumerate() {
-            let terms = weights.values().iter().enumerate();
-            terms.for_each(|(offset, &weight)| add_scaled(piece, weight, &values[index * 1024 + offset..]));
-        }
-    } else {
-        let windows = View::strided(values, count, weights.cols(), k);
-        linalg::multiply_add(ViewMut::new(&mut filtered, count, outputs), 1.0, windows, weights.t());
-    }
-    filtered
 }
 
 /// The portmanteau statistic of the whitened correlations past lag `q`, and its p-value for an MA(q).

@@ -2,16 +2,15 @@
 //!
 //! The future grows by one value at a time: each series at `t`, then at `t + 1`, and so on. When a value
 //! adds a combination that the past does not predict, its lead is that series' index, and the series
-//! leaves. Each lead costs one factor of the lag moments.
+//! leaves. All leads share one pass over the data.
 
-use super::extended::apply;
-use crate::correlation::{Missing, Sample};
+use super::windows::Windows;
 use crate::criteria::Criterion;
 use crate::distributions::chi2_tail;
 use crate::linalg::Matrix;
 use crate::linalg::vector::dot;
-use crate::moments::Canonical;
-use crate::moments::{Design, Factor, Precision, Term, standardize};
+use crate::moments::{Canonical, Factor, Precision, standardize};
+use crate::process::correlations;
 use crate::rows::Rows;
 use crate::var::{self, Layout};
 use crate::{Error, Result, exec, limits};
@@ -23,7 +22,9 @@ const USUAL_LAGS: usize = 5;
 pub fn kronecker_indices(y: Rows, lags: Option<usize>, alpha: f64) -> Result<Vec<usize>> {
     let values = standardize(y)?;
     let y = Rows::new(&values, y.k());
-    Search { y, lags: lags.map_or_else(|| default_lags(y), Ok)?, alpha }.indices()
+    let lags = lags.map_or_else(|| default_lags(y), Ok)?;
+    limits::check_dimension("the past", y.k().saturating_mul(lags))?;
+    Search { y, windows: Windows::new(y, (2 * lags).saturating_sub(1))?, lags, alpha }.indices()
 }
 
 /// One more than the order of the best VAR, so that the past holds all that predicts the future.
@@ -40,14 +41,14 @@ fn default_lags(y: Rows) -> Result<usize> {
 
 struct Search<'a> {
     y: Rows<'a>,
+    windows: Windows<'a>,
     lags: usize,
     alpha: f64,
 }
 
 impl Search<'_> {
     fn indices(&self) -> Result<Vec<usize>> {
-        let (k, past) = (self.y.k(), self.y.k().saturating_mul(self.lags));
-        limits::check_dimension("the past", past)?;
+        let (k, past) = (self.y.k(), self.y.k() * self.lags);
         let (mut indices, mut future) = (vec![self.lags; k], Vec::new());
         for lead in 0..self.lags {
             let open: Vec<usize> = (0..k).filter(|&series| indices[series] == self.lags).collect();
@@ -69,10 +70,10 @@ impl Search<'_> {
 
     /// The factor of the rows from `t - lags` to `t + lead`, oldest first.
     fn factor(&self, lead: usize) -> Result<Factor> {
-        let terms = (0..=self.lags + lead).rev().map(|lag| Term { source: 0, lag }).collect();
-        let design = Design { sources: vec![self.y], terms, trial_starts: &[] };
-        let usable: usize = design.runs().iter().map(|run| run.len()).sum();
-        let needed = self.y.k() * design.terms.len() + 2;
+        let order = self.lags + lead;
+        let usable: usize =
+            self.y.complete_stretches().iter().map(|rows| rows.len().saturating_sub(order)).sum();
+        let needed = self.y.k() * (order + 1) + 2;
         if usable < needed {
             return Err(Error::data(format!(
                 "a past of {} lags needs {needed} rows that have all their lags, and there are {usable}; use \
@@ -80,7 +81,7 @@ impl Search<'_> {
                 self.lags
             )));
         }
-        let factor = design.factor(Precision::Full)?;
+        let factor = self.windows.factor(order)?;
         factor.check_rank()?;
         Ok(factor)
     }
@@ -115,7 +116,7 @@ impl Search<'_> {
 
     /// Of the combination of consecutive rows that has these weights.
     fn autocorrelations(&self, weights: Vec<f64>, nlags: usize) -> Result<Vec<f64>> {
-        let variate = apply(&Matrix::from_vec(1, weights.len(), weights), self.y.values(), self.y.k());
-        Sample::new(Rows::single(&variate), Missing::Skip)?.correlations(nlags, false)
+        let (sums, _) = self.windows.filtered_sums(&Matrix::from_vec(1, weights.len(), weights), nlags)?;
+        Ok(correlations(sums, 1))
     }
 }

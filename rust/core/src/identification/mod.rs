@@ -8,6 +8,7 @@ mod kronecker;
 mod observed;
 mod patterns;
 mod stl;
+mod windows;
 
 pub use adf::{Augmentation, adf};
 pub use differences::{ndiffs, nsdiffs, seasonal_strength};
