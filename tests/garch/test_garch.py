@@ -79,6 +79,29 @@ def test_standard_errors_match_numerical_derivatives(dist):
     assert_allclose(fit.robust_stderr**2, np.diag(covariance @ scores.T @ scores @ covariance), rtol=2e-3)
 
 
+@pytest.mark.parametrize(
+    ("order", "dist", "gaps"), [((1, 1), "normal", []), ((2, 1), "t", [8490, 8499, 8500])]
+)
+def test_a_series_long_enough_to_share_among_threads_follows_the_definition(order, dist, gaps):
+    y = returns(1, 17_000)
+    y[gaps] = np.nan
+    fit = lw.fit_garch(y, order, dist=dist)
+    assert fit.loglik == pytest.approx(np.nansum(plain(y, fit.params, fit.param_names)[1]), rel=1e-12)
+    scores = approx_fprime(fit.params, lambda x: plain(y, x, fit.param_names)[1], centered=True)
+    spread = np.nan_to_num(scores) @ fit.cov_params()
+    assert_allclose(spread.sum(axis=0), 0, atol=1e-5)
+    assert_allclose(fit.robust_stderr, np.linalg.norm(spread, axis=0), rtol=1e-4)
+    with lw.threads(1):
+        assert_allclose(lw.fit_garch(y, order, dist=dist).params, fit.params, rtol=0)
+
+
+def test_the_first_rows_of_a_long_series_do_not_decide_its_estimates():
+    # The search starts near their peak, which has beta near 0. A series just under 64,000 rows has no pilot.
+    y = np.r_[returns(2, 4200, alpha=0.5, beta=0), returns(3, 60_000)]
+    assert lw.fit_garch(y[:4000]).beta[0] < 0.03
+    assert_allclose(lw.fit_garch(y).params, lw.fit_garch(y[:63_900]).params, atol=2e-3)
+
+
 @pytest.mark.parametrize(("scale", "level"), [(1e-100, 0), (1e100, 0), (1, 1e7)])
 def test_units_and_level_do_not_matter(scale, level):
     fit, moved, units = lw.fit_garch(Y), lw.fit_garch(scale * Y + level), [scale, scale**2, 1, 1]

@@ -126,7 +126,7 @@ impl Objective for Free<'_> {
     fn evaluate(&mut self, x: &[f64], gradient: &mut [f64]) -> Result<Option<f64>> {
         self.free.iter().zip(x).for_each(|(&i, &value)| self.params[i] = value);
         let mut all = vec![0.0; self.params.len()];
-        let value = self.likelihood.evaluate(&self.params, &mut all);
+        let value = self.likelihood.evaluate(&self.params, &mut all)?;
         gradient.iter_mut().zip(self.free).for_each(|(slope, &i)| *slope = all[i]);
         Ok(value)
     }

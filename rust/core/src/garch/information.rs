@@ -2,9 +2,9 @@
 //! which come from running one slightly moved filter per parameter, a block of rows at a time.
 
 use super::Model;
-use super::filter::Filter;
 use super::law::Law;
-use super::likelihood::Likelihood;
+use super::likelihood::{Likelihood, ROW_FLOPS};
+use super::pieces::Piece;
 use crate::linalg::Matrix;
 use crate::linalg::vector::{add_scaled, dot};
 use crate::{Result, exec};
@@ -16,19 +16,17 @@ const STEP: f64 = 1e-7;
 /// The expected Hessian of minus the log-likelihood. What `nu` does not share with `log h` is approximate.
 pub fn information(likelihood: &Likelihood, params: &[f64]) -> Result<Matrix> {
     let (spec, law, last) = (likelihood.spec, Law::new(likelihood.model(params).nu), params.len() - 1);
-    let ([by_mean, by_variance, shared], mut precisions) = (law.information(), 0.0);
-    let mut information = outer_product(likelihood, params, |y, variances, slopes| {
-        precisions +=
-            y.iter().zip(variances).map(|(y, h)| if y.is_nan() { 0.0 } else { 1.0 / h }).sum::<f64>();
+    let [by_mean, by_variance, shared] = law.information();
+    let mut information = outer_product(likelihood, params, |y, precisions, slopes, total| {
+        if spec.has_mean {
+            total[(0, 0)] += by_mean / by_variance * precisions.iter().sum::<f64>();
+        }
         if spec.student {
             let shares = y.iter().map(|y| if y.is_nan() { 0.0 } else { shared / by_variance });
             slopes.row_mut(last).iter_mut().zip(shares).for_each(|(slope, share)| *slope = share);
         }
     })?
     .scaled(by_variance);
-    if spec.has_mean {
-        information[(0, 0)] += by_mean * precisions;
-    }
     if spec.student {
         // About `1 / nu`, this part is between 0.7 and 1.5 a row.
         information[(last, last)] += likelihood.nobs as f64 / law.nu.powi(4);
@@ -40,14 +38,14 @@ pub fn information(likelihood: &Likelihood, params: &[f64]) -> Result<Matrix> {
 pub fn score_products(likelihood: &Likelihood, params: &[f64]) -> Result<Matrix> {
     let (spec, model) = (likelihood.spec, likelihood.model(params));
     let law = Law::new(model.nu);
-    outer_product(likelihood, params, |y, variances, scores| {
-        for (t, (y, variance)) in y.iter().zip(variances).enumerate().filter(|(_, (y, _))| !y.is_nan()) {
+    outer_product(likelihood, params, |y, precisions, scores, _| {
+        for (t, (y, precision)) in y.iter().zip(precisions).enumerate().filter(|(_, (y, _))| !y.is_nan()) {
             let error = y - model.mean;
-            let ratio = error * error / variance;
+            let ratio = error * error * precision;
             let weight = law.weight(ratio);
             (0..params.len()).for_each(|i| scores[(i, t)] *= 0.5 * (weight * ratio - 1.0));
             if spec.has_mean {
-                scores[(0, t)] += weight * error / variance;
+                scores[(0, t)] += weight * error * precision;
             }
             if spec.student {
                 scores[(params.len() - 1, t)] = -law.nu_slope(1.0, law.stretch(ratio).ln(), weight * ratio);
@@ -57,11 +55,11 @@ pub fn score_products(likelihood: &Likelihood, params: &[f64]) -> Result<Matrix>
 }
 
 /// The sum of `S S'` over the blocks. `S` starts as `d log h`, `[parameter][row]` and 0 in a gap, and
-/// `adjust` then changes it given the block's values and variances.
+/// `adjust` then changes it, or adds to the sum, given the block's values and its `1 / h`, also 0 in a gap.
 fn outer_product(
     likelihood: &Likelihood,
     params: &[f64],
-    mut adjust: impl FnMut(&[f64], &[f64], &mut Matrix),
+    adjust: impl Fn(&[f64], &[f64], &mut Matrix, &mut Matrix) + Sync,
 ) -> Result<Matrix> {
     let (size, model) = (params.len(), likelihood.model(params));
     let steps: Vec<f64> = params.iter().map(|value| STEP * value.abs().max(0.01)).collect();
@@ -71,24 +69,35 @@ fn outer_product(
         likelihood.model(&params)
     };
     let moved: Vec<Model> = (0..size - usize::from(likelihood.spec.student)).map(move_one).collect();
-    let (mut base, mut filters) = (Filter::new(&model), moved.iter().map(Filter::new).collect::<Vec<_>>());
-    let (mut total, mut variances) = (Matrix::zeros(size, size), [0.0; BLOCK]);
-    for y in likelihood.y.chunks(BLOCK) {
-        exec::checkpoint()?;
-        let (variances, mut slopes) = (&mut variances[..y.len()], Matrix::zeros(size, y.len()));
-        base.run(y, variances);
-        let precisions: Vec<f64> =
-            y.iter().zip(&*variances).map(|(y, h)| if y.is_nan() { 0.0 } else { 1.0 / h }).collect();
-        for (i, filter) in filters.iter_mut().enumerate() {
-            let (row, per_step) = (slopes.row_mut(i), 1.0 / steps[i]);
-            filter.run(y, row);
-            add_scaled(row, -1.0, variances);
-            row.iter_mut().zip(&precisions).for_each(|(change, precision)| *change *= precision * per_step);
+    let sum_piece = |piece: &Piece| {
+        let (mut base, mut filters) =
+            (piece.filter(&model), Vec::from_iter(moved.iter().map(|model| piece.filter(model))));
+        let (mut total, mut variances) = (Matrix::zeros(size, size), [0.0; BLOCK]);
+        for y in piece.y.chunks(BLOCK) {
+            exec::checkpoint()?;
+            let (variances, mut slopes) = (&mut variances[..y.len()], Matrix::zeros(size, y.len()));
+            base.run(y, variances);
+            let precisions: Vec<f64> =
+                y.iter().zip(&*variances).map(|(y, h)| if y.is_nan() { 0.0 } else { 1.0 / h }).collect();
+            for (i, filter) in filters.iter_mut().enumerate() {
+                let (row, per_step) = (slopes.row_mut(i), 1.0 / steps[i]);
+                filter.run(y, row);
+                add_scaled(row, -1.0, variances);
+                row.iter_mut()
+                    .zip(&precisions)
+                    .for_each(|(change, precision)| *change *= precision * per_step);
+            }
+            adjust(y, &precisions, &mut slopes, &mut total);
+            for i in 0..size {
+                (0..=i).for_each(|j| total[(i, j)] += dot(slopes.row(i), slopes.row(j)));
+            }
         }
-        adjust(y, variances, &mut slopes);
-        for i in 0..size {
-            (0..=i).for_each(|j| total[(i, j)] += dot(slopes.row(i), slopes.row(j)));
-        }
+        Ok(total)
+    };
+    let (pieces, mut total) =
+        (Piece::cut(&likelihood.y, &model, likelihood.has_gaps()), Matrix::zeros(size, size));
+    for part in exec::map(pieces.iter(), ROW_FLOPS * likelihood.y.len() * size / 2, sum_piece)? {
+        total.add_scaled(1.0, &part);
     }
     total.mirror_lower();
     Ok(total)

@@ -3,14 +3,17 @@
 //! The adjoint `a[t]` is the derivative by `h[t]` with its effect on later rows, so the derivative by a
 //! coefficient is the sum of `a` times what the coefficient multiplies.
 
-use super::filter::Filter;
 use super::law::Law;
+use super::pieces::Piece;
 use super::{Model, Spec};
 use crate::linalg::LogProduct;
 use crate::linalg::vector::vectorized;
 use crate::moments::summarize;
 use crate::rows::Rows;
-use crate::{Error, Result};
+use crate::{Error, Result, exec};
+
+/// The cost of a row's forward and backward steps, which wait for each other, in operations at vector speed.
+pub const ROW_FLOPS: usize = 250;
 
 /// The likelihood of a series in standard units, in which its mean square is 1.
 pub struct Likelihood {
@@ -46,32 +49,36 @@ impl Likelihood {
         Ok(Self { spec, variances: vec![0.0; y.len()], y, center, scale: size / gain, nobs })
     }
 
+    /// The likelihood of the first rows, in the same units.
+    pub fn head(&self, rows: usize) -> Self {
+        let y = self.y[..rows].to_vec();
+        Self { nobs: y.iter().filter(|y| !y.is_nan()).count(), y, variances: vec![0.0; rows], ..*self }
+    }
+
     /// The model, which starts from the mean squared error.
     pub fn model(&self, params: &[f64]) -> Model {
         let mean = if self.spec.has_mean { params[0] } else { 0.0 };
         self.spec.model(params, 1.0 + mean * mean)
     }
 
+    pub fn has_gaps(&self) -> bool {
+        self.nobs < self.y.len()
+    }
+
     /// `None` if a variance is not positive.
-    pub fn evaluate(&mut self, params: &[f64], gradient: &mut [f64]) -> Option<f64> {
+    pub fn evaluate(&mut self, params: &[f64], gradient: &mut [f64]) -> Result<Option<f64>> {
         let (model, spec, nobs) = (self.model(params), self.spec, self.nobs as f64);
         let law = Law::new(model.nu);
-        Filter::new(&model).run(&self.y, &mut self.variances);
-        let (y, variances) = (&self.y[..], &self.variances[..]);
-        let (sums, lags) = vectorized(
-            #[inline(always)]
-            || match model.alpha.len() {
-                1 if !law.is_student() => backwards(&model, Law::NORMAL, y, variances, [Lag::default(); 1]),
-                1 => backwards(&model, law, y, variances, [Lag::default(); 1]),
-                2 => backwards(&model, law, y, variances, [Lag::default(); 2]),
-                3 => backwards(&model, law, y, variances, [Lag::default(); 3]),
-                count => backwards(&model, law, y, variances, vec![Lag::default(); count]),
-            },
-        );
+        let pieces = Piece::cut(&self.y, &model, self.has_gaps());
+        let tasks = pieces.iter().zip(self.variances.chunks_mut(pieces[0].y.len()));
+        let parts = exec::map(tasks, ROW_FLOPS * self.y.len(), |(piece, variances)| {
+            Ok(both_ways(&model, law, piece, variances))
+        })?;
+        let sums = parts.into_iter().reduce(Sums::followed_by).expect("there is a piece");
         // Lag `j` reads the presample at the first `j` rows, whose adjoints the pass ended with.
         let (mut reach, mut by_presample) = (0.0, 0.0);
         let first = usize::from(spec.has_mean);
-        for (j, lag) in lags.iter().enumerate() {
+        for (j, lag) in sums.lags.iter().enumerate() {
             reach += lag.adjoint;
             by_presample += reach * (model.alpha[j] + model.beta[j]);
             if j < spec.alphas {
@@ -87,11 +94,11 @@ impl Likelihood {
         }
         let mut distance = nobs + sums.excess;
         if spec.student {
-            gradient[spec.npar() - 1] = law.nu_slope(nobs, sums.stretches.value(), distance);
-            distance = (law.nu + 1.0) * sums.stretches.value();
+            gradient[spec.npar() - 1] = law.nu_slope(nobs, sums.log_stretches, distance);
+            distance = (law.nu + 1.0) * sums.log_stretches;
         }
-        let value = 0.5 * (nobs * law.constant + sums.variances.value() + distance);
-        value.is_finite().then_some(value)
+        let value = 0.5 * (nobs * law.constant + sums.log_variances + distance);
+        Ok(value.is_finite().then_some(value))
     }
 }
 
@@ -106,25 +113,60 @@ struct Lag {
 
 #[derive(Default)]
 struct Sums {
-    variances: LogProduct,
-    stretches: LogProduct,
+    log_variances: f64,
+    log_stretches: f64,
     /// Of `weight r - 1`, which stays small and so rounds less than `weight r`.
     excess: f64,
     by_omega: f64,
     /// The derivative by the mean, over -2.
     against_mean: f64,
+    lags: Vec<Lag>,
+}
+
+impl Sums {
+    /// The sums over both sets of rows, with the adjoints of the earlier.
+    fn followed_by(mut self, later: Self) -> Self {
+        self.log_variances += later.log_variances;
+        self.log_stretches += later.log_stretches;
+        self.excess += later.excess;
+        self.by_omega += later.by_omega;
+        self.against_mean += later.against_mean;
+        for (lag, later) in self.lags.iter_mut().zip(later.lags) {
+            lag.by_alpha += later.by_alpha;
+            lag.by_beta += later.by_beta;
+        }
+        self
+    }
+}
+
+/// The sums over one piece. `variances` is room for its rows.
+fn both_ways(model: &Model, law: Law, piece: &Piece, variances: &mut [f64]) -> Sums {
+    let (mut filter, mut after) = (piece.filter(model), vec![0.0; piece.after.len()]);
+    filter.run(piece.y, variances);
+    filter.run(piece.after, &mut after);
+    let mut lags = backwards(model, law, piece.after, &after, vec![Lag::default(); model.alpha.len()]).lags;
+    lags.iter_mut().for_each(|lag| (lag.by_alpha, lag.by_beta) = (0.0, 0.0));
+    backwards(model, law, piece.y, variances, lags)
+}
+
+fn backwards(model: &Model, law: Law, y: &[f64], variances: &[f64], lags: Vec<Lag>) -> Sums {
+    // A copy of known length stays in registers.
+    vectorized(
+        #[inline(always)]
+        || match lags[..] {
+            [a] if !law.is_student() => retreat(model, Law::NORMAL, y, variances, [a]),
+            [a] => retreat(model, law, y, variances, [a]),
+            [a, b] => retreat(model, law, y, variances, [a, b]),
+            [a, b, c] => retreat(model, law, y, variances, [a, b, c]),
+            _ => retreat(model, law, y, variances, lags),
+        },
+    )
 }
 
 #[inline(always)]
-fn backwards(
-    model: &Model,
-    law: Law,
-    y: &[f64],
-    variances: &[f64],
-    mut state: impl AsMut<[Lag]>,
-) -> (Sums, Vec<Lag>) {
+fn retreat(model: &Model, law: Law, y: &[f64], variances: &[f64], mut state: impl AsMut<[Lag]>) -> Sums {
     let (lags, mut sums) = (state.as_mut(), Sums::default());
-    let count = lags.len();
+    let (count, mut product, mut stretches) = (lags.len(), LogProduct::default(), LogProduct::default());
     let (alpha, beta) = (&model.alpha[..count], &model.beta[..count]);
     for (y, &variance) in y.iter().zip(variances).rev() {
         let (mut adjoint, mut error, mut square, mut missing) = (0.0, 0.0, variance, 1.0);
@@ -137,9 +179,9 @@ fn backwards(
             let excess = by_square * square - 1.0;
             adjoint = -excess * precision;
             sums.excess += excess;
-            sums.variances.include(variance);
+            product.include(variance);
             if law.is_student() {
-                sums.stretches.include(law.stretch(square * precision));
+                stretches.include(law.stretch(square * precision));
             }
         }
         for j in (0..count).rev() {
@@ -153,7 +195,7 @@ fn backwards(
         sums.by_omega += adjoint;
         sums.against_mean += by_square * error;
     }
-    (sums, lags.to_vec())
+    Sums { log_variances: product.value(), log_stretches: stretches.value(), lags: lags.to_vec(), ..sums }
 }
 
 #[cfg(test)]
@@ -165,21 +207,34 @@ mod tests {
     fn the_gradient_matches_differences_of_the_plain_likelihood() {
         let mut y = normals(3, 300);
         (y[1], y[40], y[41]) = (f64::NAN, f64::NAN, f64::NAN);
+        check_gradients(&y, 1e-6);
+    }
+
+    #[test]
+    fn pieces_add_up_to_the_whole_series() {
+        let mut y = normals(4, 33_000);
+        y[8240] = 300.0;
+        check_gradients(&y, 1e-5);
+        y[16_490..16_510].fill(f64::NAN);
+        check_gradients(&y, 1e-5);
+    }
+
+    fn check_gradients(y: &[f64], step: f64) {
         for (alphas, betas, student) in
             [(1, 1, false), (1, 0, true), (2, 1, true), (1, 3, false), (5, 2, true)]
         {
             let spec = Spec { alphas, betas, has_mean: alphas != 2, student };
             let mut params: Vec<f64> = (0..spec.npar()).map(|i| 0.1 + 0.01 * i as f64).collect();
             params[spec.npar() - 1] += if student { 5.0 } else { 0.0 };
-            let (mut likelihood, mut gradient) = (Likelihood::new(&y, spec).unwrap(), vec![0.0; spec.npar()]);
-            let value = likelihood.evaluate(&params, &mut gradient).unwrap();
+            let (mut likelihood, mut gradient) = (Likelihood::new(y, spec).unwrap(), vec![0.0; spec.npar()]);
+            let value = likelihood.evaluate(&params, &mut gradient).unwrap().unwrap();
             let moved = |i: usize, step: f64| {
                 let mut params = params.clone();
                 params[i] += step;
                 -likelihood.model(&params).loglik(&likelihood.y).unwrap()
             };
             let slopes: Vec<f64> =
-                (0..spec.npar()).map(|i| (moved(i, 1e-6) - moved(i, -1e-6)) / 2e-6).collect();
+                (0..spec.npar()).map(|i| (moved(i, step) - moved(i, -step)) / (2.0 * step)).collect();
             assert_close(&[value], &[moved(0, 0.0)], 1e-13);
             assert_close(&gradient, &slopes, 1e-7);
         }

@@ -11,6 +11,7 @@ mod filter;
 mod information;
 mod law;
 mod likelihood;
+mod pieces;
 mod search;
 
 pub use estimate::{Estimates, fit, robust_stderr};

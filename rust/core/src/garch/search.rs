@@ -25,6 +25,11 @@ const FULL_SEARCH: Options = Options { tolerance: 1e-9, max_iterations: 500, max
 /// For the later starts, which need only show whether they lead higher.
 const ROUGH_SEARCH: Options = Options { tolerance: 1e-3, max_iterations: 20, ..FULL_SEARCH };
 
+/// A pilot search reads the first sixteenth of the rows, if there are enough of them to show a clear peak.
+const PILOT_SHARE: usize = 16;
+const SHORTEST_PILOT: usize = 4000;
+const PILOT_SEARCH: Options = Options { max_iterations: 50, ..ROUGH_SEARCH };
+
 /// The values that a parameter may take.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Domain {
@@ -84,10 +89,13 @@ impl Domain {
 /// The highest peak found. Its `x` holds the parameters.
 pub fn highest_peak(likelihood: &mut Likelihood) -> Result<Minimum> {
     let spec = likelihood.spec;
-    let mut search = Search { likelihood, domains: Domain::of(spec), peaks: Vec::new() };
+    let mut search = Search::new(likelihood);
     for (index, start) in starts(spec).iter().enumerate() {
-        let found =
-            search.climb(start, if index < spec.betas.max(1) { FULL_SEARCH } else { ROUGH_SEARCH })?;
+        let found = if index < spec.betas.max(1) {
+            search.climb(&after_pilot(search.likelihood, start)?, FULL_SEARCH)?
+        } else {
+            search.climb(start, ROUGH_SEARCH)?
+        };
         search.peaks.extend(found);
         if index + 1 == spec.betas.max(1) && search.is_clear()? {
             break;
@@ -100,6 +108,21 @@ pub fn highest_peak(likelihood: &mut Likelihood) -> Result<Minimum> {
         return Ok(peaks[0].clone());
     }
     search.climb(&best.x, FULL_SEARCH)?.ok_or_else(overflow)
+}
+
+/// A start near the peak of a long series' first rows, if they have a clear one. The long way there is then cheap.
+fn after_pilot(likelihood: &Likelihood, start: &[f64]) -> Result<Vec<f64>> {
+    let rows = likelihood.y.len() / PILOT_SHARE;
+    // Several betas have a start each, to find different peaks, and a pilot would lead them all to one.
+    if rows < SHORTEST_PILOT || likelihood.spec.betas > 1 {
+        return Ok(start.to_vec());
+    }
+    let mut head = likelihood.head(rows);
+    let mut pilot = Search::new(&mut head);
+    pilot.peaks = Vec::from_iter(pilot.climb(start, PILOT_SEARCH)?);
+    let peak = if pilot.is_clear()? { &pilot.peaks[0].x } else { start };
+    // A search that began on a bound would stay there.
+    Ok(peak.iter().zip(start).map(|(peak, start)| peak + 0.02 * (start - peak)).collect())
 }
 
 /// Starts whose unconditional variance is about 1. In each, one beta carries nearly all the betas' weight.
@@ -126,7 +149,11 @@ struct Search<'a> {
     peaks: Vec<Minimum>,
 }
 
-impl Search<'_> {
+impl<'a> Search<'a> {
+    fn new(likelihood: &'a mut Likelihood) -> Self {
+        Self { domains: Domain::of(likelihood.spec), likelihood, peaks: Vec::new() }
+    }
+
     fn params(&self, x: &[f64]) -> Vec<f64> {
         self.domains.iter().zip(x).map(|(domain, &x)| domain.value(x)[0]).collect()
     }
@@ -159,7 +186,7 @@ impl Search<'_> {
 
 impl Objective for Search<'_> {
     fn evaluate(&mut self, x: &[f64], gradient: &mut [f64]) -> Result<Option<f64>> {
-        let value = self.likelihood.evaluate(&self.params(x), gradient);
+        let value = self.likelihood.evaluate(&self.params(x), gradient)?;
         for ((slope, domain), &x) in gradient.iter_mut().zip(&self.domains).zip(x) {
             *slope *= domain.value(x)[1];
         }
@@ -168,7 +195,7 @@ impl Objective for Search<'_> {
 
     fn inverse_curvature(&mut self, x: &[f64]) -> Result<Option<Matrix>> {
         let (params, mut gradient) = (self.params(x), vec![0.0; x.len()]);
-        self.likelihood.evaluate(&params, &mut gradient);
+        self.likelihood.evaluate(&params, &mut gradient)?;
         let maps: Vec<[f64; 3]> = self.domains.iter().zip(x).map(|(domain, &x)| domain.value(x)).collect();
         let information = information(self.likelihood, &params)?;
         let mut curvature =
