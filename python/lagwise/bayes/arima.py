@@ -3,16 +3,16 @@
 import numpy as np
 
 from lagwise._core import bayes as core
-from lagwise._input import Data, read_future
 from lagwise._progress import Progress
 from lagwise._record import cached, record
 from lagwise._types import Array, DataLike
 from lagwise.arima import ARIMAFit
+from lagwise.bayes.of_fit import OfFit
 from lagwise.bayes.result import Plan, Posterior
 
 
 @record
-class ARIMAPosterior(Posterior):
+class ARIMAPosterior(OfFit, Posterior):
     """The posterior of an ARIMA model. It has everything in `Posterior`.
 
     The prior is uniform on each polynomial's partial autocorrelations, flat on the regression, and ``1 / sigma2``.
@@ -32,26 +32,13 @@ class ARIMAPosterior(Posterior):
     fit: ARIMAFit
     states: Array  #: a row for each draw, as the core holds a model
 
-    @property
-    def data(self) -> Data:
-        """The series, as it was read."""
-        return self.fit.data
-
     @cached
     def param_names(self) -> tuple[str, ...]:
         """The fit's parameters, and then ``sigma2``."""
         return (*self.fit.param_names, "sigma2")
 
-    @property
-    def _title(self) -> str:
-        return self.fit._title
-
-    @property
-    def _nobs(self) -> int:
-        return self.fit.nobs
-
     def _paths(self, steps: int, exog: DataLike, count: int, seed: int, report: Progress) -> Array:
-        ahead = (steps, read_future(exog, self.fit.exog, self.data, steps), seed)
+        ahead = self._ahead(steps, exog, seed)
         return core.arima_paths(self.fit._model, self.fit._tables, (self.states, count), ahead, report)
 
 

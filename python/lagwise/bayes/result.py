@@ -1,5 +1,6 @@
 """What every posterior has. A family supplies the names and the future paths; the rest is written here once."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -93,6 +94,10 @@ class Posterior(Savable):
     def _count(self) -> int:
         return self.plan.chains * self.plan.length
 
+    @property
+    def _is_chained(self) -> bool:
+        return not isinstance(self.source, tuple)
+
     def _seed(self, seed: Seed) -> int:
         return self.plan.seed if seed is None else _checks.seed(seed)
 
@@ -147,9 +152,7 @@ class Posterior(Savable):
     @property
     def converged(self) -> bool:
         """Whether the draws can be trusted to represent the posterior."""
-        return isinstance(self.source, tuple) or bool(
-            self.rhat.max() <= MAX_RHAT and self.ess.min() >= MIN_ESS
-        )
+        return not self._is_chained or bool(self.rhat.max() <= MAX_RHAT and self.ess.min() >= MIN_ESS)
 
     def _mixing_note(self) -> str:
         highest, lowest = self.rhat.argmax(), self.ess.argmin()
@@ -181,9 +184,15 @@ class Posterior(Savable):
         >>> lw.fit_bvar(lw.datasets.lung_deaths(), 2, seed=0).forecast(12).upper.shape
         (12, 2)
         """
+        return self._forecast(self._paths, steps, exog, level, seed)
+
+    def _forecast(
+        self, draw: Callable[..., Array], steps: int, exog: DataLike, level: float, seed: Seed
+    ) -> PredictiveForecast:
+        """Summarise the futures from `draw`, which takes the arguments of `_paths`."""
         steps, level = _checks.count("steps", steps, 1), _checks.fraction("level", level)
         with Progress("Forecasting") as report:
-            paths = self._paths(steps, exog, self._count, self._seed(seed), report)
+            paths = draw(steps, exog, self._count, self._seed(seed), report)
         return from_paths(paths.reshape(-1, steps, self.data.k), level, self.data)
 
     def simulate(self, steps: int, *, paths: int, exog: DataLike = None, seed: Seed = None) -> Array:
@@ -211,11 +220,11 @@ class Posterior(Savable):
         """Give the table of `summary`."""
         lower, upper = self.interval(level).T
         columns = {"mean": self.mean, "std": self.std, "lower": lower, "upper": upper}
-        mixing = {} if isinstance(self.source, tuple) else {"rhat": self.rhat, "ess": self.ess}
+        mixing = {"rhat": self.rhat, "ess": self.ess} if self._is_chained else {}
         return make_frame({"term": list(self.param_names)} | columns | mixing, self.data.library)
 
     def _summary_facts(self) -> list[tuple[str, str]]:
-        chains = "independent" if isinstance(self.source, tuple) else f"in {self.plan.chains} chains"
+        chains = f"in {self.plan.chains} chains" if self._is_chained else "independent"
         return [("Observations", str(self._nobs)), ("Draws", f"{self._count}, {chains}")]
 
     def _summary_notes(self) -> list[str]:
@@ -227,7 +236,7 @@ class Posterior(Savable):
         numbers = {"mean": self.mean, "std. dev.": self.std, f"{50 * (1 - level):g}%": lower}
         numbers[f"{50 * (1 + level):g}%"] = upper
         columns = {label: [figure(value) for value in values.tolist()] for label, values in numbers.items()}
-        if not isinstance(self.source, tuple):
+        if self._is_chained:
             columns |= {"R-hat": [f"{x:.3f}" for x in self.rhat], "ESS": [f"{x:.0f}" for x in self.ess]}
         table = Table("", ("", *columns), list(zip(self.param_names, *columns.values(), strict=True)))
         return Summary(f"Posterior of {self._title}", self._summary_facts(), [table], self._summary_notes())

@@ -1,11 +1,11 @@
 """The posterior of a VAR."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from lagwise import _checks
 from lagwise._core import bayes as core
 from lagwise._core import var as var_core
 from lagwise._input import Data
@@ -14,7 +14,7 @@ from lagwise._input.data import position
 from lagwise._progress import Progress
 from lagwise._record import cached, record
 from lagwise._types import Array, BandPlan, DataLike, Request, Seed
-from lagwise.bayes.predictive import PredictiveForecast, from_paths
+from lagwise.bayes.predictive import PredictiveForecast
 from lagwise.bayes.result import Plan, VectorPosterior, noise_names
 from lagwise.var import VARFit
 from lagwise.var.dynamics import Autoregression
@@ -106,10 +106,7 @@ class VARPosterior(VectorPosterior, Autoregression):
         >>> posterior.forecast(3, given={"male": [1500, 1400, 1300]}).mean[:, 0]
         array([1500., 1400., 1300.])
         """
-        steps, level = _checks.count("steps", steps, 1), _checks.fraction("level", level)
-        with Progress("Forecasting") as report:
-            paths = self._paths(steps, exog, self._count, self._seed(seed), report, given)
-        return from_paths(paths.reshape(-1, steps, self.data.k), level, self.data)
+        return self._forecast(partial(self._paths, given=given), steps, exog, level, seed)
 
 
 def _write_given(given: Any, data: Data, future: Array) -> None:

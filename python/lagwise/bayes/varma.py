@@ -3,10 +3,10 @@
 import numpy as np
 
 from lagwise._core import bayes as core
-from lagwise._input import Data, read_future
 from lagwise._progress import Progress
 from lagwise._record import cached, record
 from lagwise._types import Array, BandPlan, DataLike, Request
+from lagwise.bayes.of_fit import OfFit
 from lagwise.bayes.result import Plan, VectorPosterior, noise_names
 from lagwise.process import Process
 from lagwise.varma.fit import VARMAFit, estimate
@@ -14,7 +14,7 @@ from lagwise.varma.matrices import Matrices
 
 
 @record
-class VARMAPosterior(Matrices, VectorPosterior):
+class VARMAPosterior(OfFit, Matrices, VectorPosterior):
     """The posterior of a VARMA model. It has everything in `Posterior`, and ``irf`` and ``fevd``.
 
     Attributes
@@ -35,11 +35,6 @@ class VARMAPosterior(Matrices, VectorPosterior):
     fit: VARMAFit
     states: Array  #: a row for each draw, as the core holds a model
 
-    @property
-    def data(self) -> Data:
-        """The series, as they were read."""
-        return self.fit.data
-
     @cached
     def param_names(self) -> tuple[str, ...]:
         """The fit's parameters, and then the noise covariance's lower triangle."""
@@ -50,19 +45,11 @@ class VARMAPosterior(Matrices, VectorPosterior):
         """The model at the posterior mean, without its regressors."""
         return Process._of(core.varma_process((*self.fit._state()[:-1], self.states.mean(axis=0))), self.data)
 
-    @property
-    def _title(self) -> str:
-        return self.fit._title
-
-    @property
-    def _nobs(self) -> int:
-        return self.fit.nobs
-
     def _bands(self, request: Request, plan: BandPlan, report: Progress) -> tuple[Array, Array]:
         return core.varma_bands(self.fit._state(), (self.states, plan[0]), request, plan[1], report)
 
     def _paths(self, steps: int, exog: DataLike, count: int, seed: int, report: Progress) -> Array:
-        ahead = (steps, read_future(exog, self.fit.exog, self.data, steps), seed)
+        ahead = self._ahead(steps, exog, seed)
         return core.varma_paths(self.fit._state(), (self.states, count), ahead, report)
 
 

@@ -1,62 +1,26 @@
-"""A fitted VARMA model."""
+"""A fitted VARMA model: its residuals, its futures, and the fits that follow from it."""
 
-import warnings
 from dataclasses import replace
-from typing import Any, NamedTuple
 
 import numpy as np
 
 from lagwise import _checks
 from lagwise._core import runtime
 from lagwise._core import varma as core
-from lagwise._errors import ConvergenceWarning
 from lagwise._input import Data, extend, read_future
 from lagwise._progress import Progress
-from lagwise._record import cached, record, savable
-from lagwise._results.fit import Fit, Responding, noise_table
+from lagwise._record import cached, record
+from lagwise._results.fit import Responding
 from lagwise._results.forecast import Forecast
-from lagwise._results.summary import Table
 from lagwise._results.tables import make_frame
-from lagwise._types import Array, BandPlan, DataLike, Flags, Frame, Names, ProcessParts, Request, Seed, Shaped
-from lagwise.process import Process
-from lagwise.varma.form import AR, MA, SEASONAL_AR, SEASONAL_MA, VARMAForm
-from lagwise.varma.matrices import Matrices
-
-_CANCELLING = (
-    "The AR and MA factors may cancel, so the coefficients are not identified and have no standard "
-    "errors. Forecasts and responses still hold. "
-)
-_FLAT = "The likelihood does not curve down in every direction here, so there are no standard errors."
-_AR_ON_CIRCLE = "An AR root is at the unit circle, where standard errors do not hold; difference the series."
-_MA_ON_CIRCLE = (
-    "An MA root lies on the unit circle, where the standard errors of the MA terms are only a rough "
-    "guide. A series may have been differenced once too often."
-)
-
-
-@savable
-class VARMAEstimates(NamedTuple):
-    """What the search found."""
-
-    units: Array  #: the centre and the scale of each series and regressor
-    point: Array  #: the core's parameters, in those units
-    coefficients: Array  #: the form's table
-    parts: ProcessParts
-    converged: bool
-    identified: bool
-    on_circle: tuple[bool, bool]  #: whether the AR side, and the MA side, has a root on the unit circle
-    rows: int  #: how many of the data's rows it saw
-
-
-class _Uncertainty(NamedTuple):
-    axes: Array  #: rows of independent errors of the point
-    coefficient_axes: Array  #: the same for the table, with NaN for what the data does not determine
-    lag_stderr: Array  #: of the process's AR matrices, then its MA matrices
-    curved: bool
+from lagwise._types import Array, BandPlan, DataLike, Frame, Request, Seed
+from lagwise.varma.coefficients import VARMAEstimates, labels, tables
+from lagwise.varma.form import VARMAForm
+from lagwise.varma.report import Report, with_warnings
 
 
 @record
-class VARMAFit(Matrices, Responding, Fit):
+class VARMAFit(Report, Responding):
     """A vector ARMA model, fitted by maximum likelihood. It has everything in `Fit`.
 
     Attributes
@@ -91,154 +55,12 @@ class VARMAFit(Matrices, Responding, Fit):
     candidates: tuple[tuple[int, int, float, float], ...] = ()
 
     @property
-    def order(self) -> tuple[int, ...]:
-        """``(p, q)``."""
-        return self.form.orders[:2]
-
-    @property
-    def seasonal_order(self) -> tuple[int, ...] | None:
-        """``(P, Q, s)``, or ``None``."""
-        return None if self.form.period == 1 else (*self.form.orders[2:], self.form.period)
-
-    @property
-    def converged(self) -> bool:
-        """Whether the search reached a maximum."""
-        return self.estimates.converged
-
-    @property
-    def identified(self) -> bool:
-        """Whether the data rules out that AR and MA factors cancel."""
-        return self.estimates.identified
-
-    @property
     def search(self) -> Frame | None:
         """The orders that `auto_varma` tried, best first; ``None`` for any other fit."""
         if not self.candidates:
             return None
         columns = map(np.array, zip(*self.candidates, strict=True))
         return make_frame(dict(zip(("p", "q", "loglik", "bic"), columns, strict=True)), self.data.library)
-
-    @cached
-    def process(self) -> Process:
-        """The model without its regressors."""
-        return Process._of(self.estimates.parts, self.data)
-
-    def _factor(self, factor: int) -> Array:
-        stack: Array = self.data.shaped(self.form.stack(self.estimates.coefficients, factor).copy(), 2)
-        return stack
-
-    @cached
-    def regular_ar(self) -> Array:
-        """The AR factor in ``B``."""
-        return self._factor(AR)
-
-    @cached
-    def regular_ma(self) -> Array:
-        """The MA factor in ``B``."""
-        return self._factor(MA)
-
-    @cached
-    def seasonal_ar(self) -> Array:
-        """The AR factor in ``B^s``."""
-        return self._factor(SEASONAL_AR)
-
-    @cached
-    def seasonal_ma(self) -> Array:
-        """The MA factor in ``B^s``."""
-        return self._factor(SEASONAL_MA)
-
-    def _exog_stack(self, table: Array) -> Array:
-        stack = table[None, :, 1 : self.form.first_lag][: int(self.exog is not None)].copy()
-        return stack[:, 0] if self.data.univariate else stack
-
-    @cached
-    def exog_coef(self) -> Array:
-        """The regressors' coefficients."""
-        return self._exog_stack(self.estimates.coefficients)
-
-    @cached
-    def _listed(self) -> Flags:
-        """The cells of the table that `params` holds. The echelon form's own zeros are no terms."""
-        listed = self.form.mask.copy()
-        listed[:, 1:] |= not self.form.echelon
-        return listed
-
-    @cached
-    def params(self) -> Array:
-        """All coefficients, equation by equation."""
-        return self.estimates.coefficients[self._listed]
-
-    @cached
-    def _terms(self) -> list[list[str]]:
-        terms = self.form.terms(self.names, () if self.exog is None else self.exog.names)
-        return [[terms[column] for column in np.flatnonzero(row)] for row in self._listed]
-
-    @cached
-    def param_names(self) -> tuple[str, ...]:
-        """The names of `params`, as ``effect:term``. ``e(x).L2`` is the noise of ``x`` two rows before."""
-        if self.data.univariate:
-            return tuple(self._terms[0])
-        return tuple(
-            f"{name}:{term}" for name, row in zip(self.names, self._terms, strict=True) for term in row
-        )
-
-    @property
-    def npar(self) -> int:
-        """The number of free parameters, the noise covariance's included."""
-        return int(self.form.mask.sum()) + self.data.k * (self.data.k + 1) // 2
-
-    def _state(self, rows: int | None = None) -> Any:
-        """Give the fit as the core takes it, with the first `rows` of its data."""
-        return self.form, tables(self.data, self.exog, rows), self.estimates.units, self.estimates.point
-
-    @cached
-    def _uncertainty(self) -> _Uncertainty:
-        with Progress("Finding standard errors") as report:
-            axes, coefficient_axes, lag_stderr, curved = core.uncertainty(
-                self._state(self.estimates.rows), report
-            )
-        if not (curved and self.identified):
-            unknown = self.form.mask.copy()
-            unknown[:, 1 : self.form.first_lag] &= not curved
-            coefficient_axes[:, unknown.ravel()] = lag_stderr[lag_stderr > 0] = np.nan
-        return _Uncertainty(axes, coefficient_axes, lag_stderr, curved)
-
-    @cached
-    def _table_stderr(self) -> Array:
-        stderr: Array = np.linalg.norm(self._uncertainty.coefficient_axes, axis=0)
-        return stderr.reshape(self.form.mask.shape)
-
-    @cached
-    def stderr(self) -> Array:
-        """The standard errors of `params`, from the observed information."""
-        return self._table_stderr[self._listed]
-
-    def cov_params(self) -> Array:
-        """Give the covariance of `params`."""
-        axes = self._uncertainty.coefficient_axes[:, self._listed.ravel()]
-        return axes.T @ axes
-
-    @cached
-    def ar_stderr(self) -> Array:
-        """The standard errors of `ar`."""
-        stderr: Array = self.data.shaped(self._uncertainty.lag_stderr[: len(self.ar)], 2)
-        return stderr
-
-    @cached
-    def ma_stderr(self) -> Array:
-        """The standard errors of `ma`."""
-        stderr: Array = self.data.shaped(self._uncertainty.lag_stderr[len(self.ar) :], 2)
-        return stderr
-
-    @cached
-    def const_stderr(self) -> Shaped:
-        """The standard errors of `const`."""
-        return self.data.shaped(self._table_stderr[:, 0])
-
-    @cached
-    def exog_stderr(self) -> Array:
-        """The standard errors of `exog_coef`."""
-        return self._exog_stack(self._table_stderr)
 
     @cached
     def _both_errors(self) -> tuple[Array, Array]:
@@ -351,70 +173,9 @@ class VARMAFit(Matrices, Responding, Fit):
         loglik, nobs = core.loglik(longer._state(), labels(data, regressors))
         return replace(longer, loglik=loglik, nobs=nobs)
 
-    @property
-    def _title(self) -> str:
-        name, (p, q, seasonal_p, seasonal_q) = "VARMA" if self.exog is None else "VARMAX", self.form.orders
-        if self.kronecker is not None:
-            return f"Echelon {name}[{','.join(map(str, self.kronecker))}]"
-        seasonal = f"({seasonal_p},{seasonal_q})[{self.form.period}]" if self.seasonal_order else ""
-        return f"{name}({p},{q}){seasonal}"
-
-    def _summary_facts(self) -> list[tuple[str, str]]:
-        return [
-            ("Likelihood", "conditional" if self.form.conditional else "exact"),
-            *super()._summary_facts(),
-        ]
-
-    def _summary_tables(self) -> list[Table]:
-        found, first = [], 0
-        for name, terms in zip(self.names, self._terms, strict=True):
-            found.append(
-                self._coefficient_table(f"Equation for {name}", terms, slice(first, first + len(terms)))
-            )
-            first += len(terms)
-        return [*found, noise_table(self.names, self.estimates.parts[3])]
-
-    @property
-    def _cancelling_note(self) -> str:
-        if self.kronecker is not None:
-            return _CANCELLING + "Lower an index of the echelon form, or call refine()."
-        return _CANCELLING + (
-            "Lower the order, call refine(), or use the echelon form: "
-            "fit_varma(y, kronecker=kronecker_indices(y))."
-        )
-
-    def _summary_notes(self) -> list[str]:
-        notes = {
-            self._cancelling_note: not self.identified,
-            _FLAT: self.identified and not self._uncertainty.curved,
-            _AR_ON_CIRCLE: self.estimates.on_circle[0],
-            _MA_ON_CIRCLE: self.estimates.on_circle[1],
-        }
-        return [*super()._summary_notes(), *(note for note, applies in notes.items() if applies)]
-
-
-def tables(data: Data, exog: Data | None, rows: int | None = None) -> tuple[Array, Array | None]:
-    """Give what the core reads: the first `rows` of the series and their regressors."""
-    return data.values[:rows], None if exog is None else exog.values[:rows]
-
-
-def labels(data: Data, exog: Data | None) -> Names:
-    """Give the labels of the columns, in the order that the core numbers them."""
-    return data.names if exog is None else (*data.names, *exog.names)
-
 
 def estimate(data: Data, exog: Data | None, form: VARMAForm, kronecker: tuple[int, ...] | None) -> VARMAFit:
     """Fit data that has been read."""
     with Progress("Searching for the highest peak") as report:
         estimates, loglik, nobs = core.fit(form, tables(data, exog), labels(data, exog), report)
     return VARMAFit(data, exog, form, kronecker, VARMAEstimates(*estimates, data.n), loglik, nobs)
-
-
-def with_warnings(fit: VARMAFit) -> VARMAFit:
-    """Warn the caller of a public function about a fit that is not to be taken at face value."""
-    if not fit.converged:
-        message = f"the search for the {fit._title} maximum gave up; lower the order, or use the echelon form"
-        warnings.warn(message, ConvergenceWarning, stacklevel=3)
-    if not fit.identified:
-        warnings.warn(fit._cancelling_note, stacklevel=3)
-    return fit
