@@ -3,7 +3,8 @@
 //! Draws are made a batch at a time. Each cell then keeps only the values that can still be one of
 //! its two quantiles: about `(1 - level) draws` of them.
 
-use std::ops::Range;
+use std::cmp::Ordering;
+use std::ops::{Range, RangeInclusive};
 
 use crate::exec::{self, Progress};
 use crate::rows::transpose;
@@ -11,7 +12,7 @@ use crate::{Result, limits};
 
 /// About this many values of fresh draws are held at once.
 const BATCH_VALUES: usize = 1 << 22;
-/// Cells are sorted in groups of this many.
+/// Cells are handled in groups of this many.
 const GROUP: usize = 32;
 
 pub struct Bands {
@@ -38,9 +39,12 @@ pub fn bands(plan: &Plan, draw: impl Fn(Range<usize>) -> Result<Vec<f64>> + Sync
     let tail = (rank as usize + 2).min(plan.draws);
     let batch = (BATCH_VALUES / plan.cells).max(16).next_multiple_of(plan.together);
     limits::array_size("the draws", &[plan.draws])?;
-    limits::array_size("the draws behind the bands", &[plan.cells, plan.draws.min(2 * tail + batch)])?;
+    limits::array_size(
+        "the draws behind the bands",
+        &[plan.cells, plan.draws.min(Tails::most(tail) + batch)],
+    )?;
     let progress = Progress::start(plan.draws);
-    let mut kept = vec![Vec::new(); plan.cells];
+    let mut kept = vec![Tails::new(); plan.cells];
     for numbers in exec::chunks(0..plan.draws, batch) {
         let (count, flops) = (numbers.len(), plan.flops.saturating_mul(numbers.len()));
         let tables = exec::map(exec::chunks(numbers, plan.together), flops, |numbers| {
@@ -53,31 +57,67 @@ pub fn bands(plan: &Plan, draw: impl Fn(Range<usize>) -> Result<Vec<f64>> + Sync
                 transpose(&table[group * GROUP..], plan.cells, shape, &mut fresh[next..], count);
                 next += shape.0;
             }
-            kept.iter_mut().zip(fresh.chunks(count)).for_each(|(kept, fresh)| keep_tails(kept, fresh, tail));
+            kept.iter_mut().zip(fresh.chunks_mut(count)).for_each(|(kept, fresh)| kept.add(fresh, tail));
             Ok(())
         })?;
     }
-    let between = |a: f64, b: f64| a + rank.fract() * (b - a);
-    let (near, next) = (rank as usize, (rank as usize + 1).min(plan.draws - 1));
-    let quantiles = |mut values: Vec<f64>| {
-        values.sort_unstable_by(f64::total_cmp);
-        let last = values.len() - 1;
-        (between(values[near], values[next]), between(values[last - near], values[last - next]))
-    };
-    let (lower, upper) = kept.into_iter().map(quantiles).unzip();
+    let groups = exec::map(kept.chunks_mut(GROUP), 400 * tail * plan.cells, |kept| {
+        Ok(kept.iter_mut().map(|kept| kept.quantiles(rank)).collect::<Vec<_>>())
+    })?;
+    let (lower, upper) = groups.into_iter().flatten().unzip();
     Ok(Bands { lower, upper })
 }
 
-/// Leaves in `kept` the `tail` smallest and `tail` largest of its own values and the fresh ones.
-fn keep_tails(kept: &mut Vec<f64>, fresh: &[f64], tail: usize) {
-    let mut all = [kept, fresh].concat();
-    let count = all.len();
-    if count > 2 * tail {
-        all.select_nth_unstable_by(tail, f64::total_cmp);
-        all[tail..].select_nth_unstable_by(count - 2 * tail, f64::total_cmp);
-        all.drain(tail..count - tail);
+/// One cell's values, less some that cannot be among its `tail` smallest or `tail` largest.
+#[derive(Clone)]
+struct Tails {
+    values: Vec<f64>,
+    /// At least `tail` values lie on or beyond each end of this range, so new ones within it are dropped.
+    middle: RangeInclusive<f64>,
+}
+
+impl Tails {
+    fn new() -> Self {
+        Self { values: Vec::new(), middle: f64::INFINITY..=f64::NEG_INFINITY }
     }
-    kept.clone_from(&all);
+
+    /// The values that are held between batches. Those to spare make a selection rare.
+    fn most(tail: usize) -> usize {
+        2 * tail + tail / 2
+    }
+
+    /// It overwrites `fresh`.
+    fn add(&mut self, fresh: &mut [f64], tail: usize) {
+        let (mut count, low, high) = (0, *self.middle.start(), *self.middle.end());
+        for at in 0..fresh.len() {
+            let value = fresh[at];
+            fresh[count] = value;
+            count += usize::from(!((low <= value) & (value <= high)));
+        }
+        if self.values.len() + count <= Self::most(tail) {
+            self.values.reserve_exact(Self::most(tail) - self.values.len());
+            return self.values.extend_from_slice(&fresh[..count]);
+        }
+        let mut all = [&self.values, &fresh[..count]].concat();
+        let (_, &mut low, rest) = all.select_nth_unstable_by(tail - 1, f64::total_cmp);
+        let dropped = rest.len() - tail;
+        self.middle = low..=*rest.select_nth_unstable_by(dropped, f64::total_cmp).1;
+        all.drain(tail..tail + dropped);
+        self.values.clone_from(&all);
+    }
+
+    /// The values that lie `rank` places from the smallest, and from the largest.
+    fn quantiles(&mut self, rank: f64) -> (f64, f64) {
+        (
+            at_rank(&mut self.values, rank, f64::total_cmp),
+            at_rank(&mut self.values, rank, |a, b| b.total_cmp(a)),
+        )
+    }
+}
+
+fn at_rank(values: &mut [f64], rank: f64, order: impl Fn(&f64, &f64) -> Ordering) -> f64 {
+    let (_, &mut near, rest) = values.select_nth_unstable_by(rank as usize, &order);
+    near + rank.fract() * (rest.iter().copied().min_by(order).unwrap_or(near) - near)
 }
 
 #[cfg(test)]
@@ -87,7 +127,7 @@ mod tests {
 
     #[test]
     fn batches_give_the_quantiles_of_all_draws() {
-        for (draws, cells) in [(1, 3), (2, 3), (101, 5), (70, 150_000)] {
+        for (draws, cells) in [(1, 3), (2, 3), (101, 5), (70, 150_000), (300, 70_000)] {
             let plan = Plan { draws, cells, level: 0.83, together: 3, flops: 0 };
             let table = |number: usize| normals(number as u64, 5).repeat(cells.div_ceil(5))[..cells].to_vec();
             let got = bands(&plan, |numbers| Ok(numbers.flat_map(table).collect())).unwrap();
