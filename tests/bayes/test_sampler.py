@@ -112,6 +112,14 @@ def test_rhat_and_ess_follow_their_definitions():
         assert posterior.rhat[j] == pytest.approx(max(np.sqrt(total / within) for within, total in pairs))
 
 
+def test_rhat_and_ess_are_those_of_arviz():
+    """The figures are ArviZ 1.3's. The second parameter's autocorrelations never turn negative."""
+    waves = np.sin(np.arange(240.0).reshape(4, 20, 3) ** [1.0, 1.3, 2.0] / [40, 40, 1])
+    posterior = Posterior(Plan(4, 20, 0), waves + np.arange(4)[:, None, None] * [0, 0.5, 0])
+    assert_allclose(posterior.rhat, [3.24826722, 1.32845902, 1.00502442])
+    assert_allclose(posterior.ess, [7.2464128, 13.1549932, 152.247199])
+
+
 def test_ess_of_an_autoregression_is_its_known_value():
     chains = lw.Process(ar=[0.8]).simulate(200_000, seed=0).reshape(4, -1, 1)
     posterior = Posterior(Plan(4, 50_000, 0), chains)

@@ -16,7 +16,7 @@ pub fn mixing(draws: &Draws, chains: usize) -> Result<(Vec<f64>, Vec<f64>)> {
     let (length, half) = (draws.count / chains, draws.count / chains / 2);
     let kept = 2 * half * chains;
     let scores: Vec<f64> = (0..kept).map(|rank| score(rank as f64, kept)).collect();
-    let blocks = exec::chunks(0..draws.width(), BLOCK_VALUES / draws.count);
+    let blocks = exec::chunks(0..draws.width(), BLOCK_VALUES.div_ceil(draws.count));
     let (progress, mut all) = (Progress::start(draws.width()), Vec::new());
     for block in blocks {
         let table = draws.table(&block.clone().collect::<Vec<_>>())?;
@@ -92,14 +92,16 @@ impl Chains {
     }
 
     /// Sums pairs of autocorrelations while they are positive, and holds them monotone (Geyer 1992).
+    ///
+    /// As in Stan and ArviZ, the sum ends with half a pair, and the last lags are too noisy to count.
     fn ess(&self) -> Result<f64> {
         let (mut time, mut ceiling) = (-1.0, f64::INFINITY);
-        for lag in (0..self.length - 1).step_by(2) {
+        for lag in (0..).step_by(2) {
             exec::checkpoint()?;
             let even = self.autocorrelation(lag);
             let pair = even + self.autocorrelation(lag + 1);
-            if pair <= 0.0 {
-                time += even.max(0.0);
+            if pair <= 0.0 || lag + 4 >= self.length {
+                time += if pair < 0.0 { even.max(0.0) } else { even };
                 break;
             }
             ceiling = pair.min(ceiling);
