@@ -15,6 +15,13 @@ def process(k):
     return lw.Process([0.5 * np.eye(k) + ar], [0.3 * np.eye(k) + ma], 1, 0.7 * np.eye(k) + 0.3)
 
 
+def by_drvarma(y, p, q):
+    series = drvarma.MultiSeries(y)
+    return (
+        drvarma.Model(series, lam=1.0, d=0, scale=1.0, p=p, q=q, include_mean=True, twostep=True).fit().loglik
+    )
+
+
 def fit_contest(n, k, wrap=np.asarray, with_statsmodels=False):
     y = process(k).simulate(n, seed=0)
     data = wrap(y)
@@ -25,12 +32,7 @@ def fit_contest(n, k, wrap=np.asarray, with_statsmodels=False):
         assert np.isfinite(fit.stderr).all()
         return fit.loglik
 
-    def by_drvarma():
-        series = drvarma.MultiSeries(y)
-        model = drvarma.Model(series, lam=1.0, d=0, scale=1.0, p=1, q=1, include_mean=True, twostep=True)
-        return model.fit().loglik
-
-    peers = {"drvarma": by_drvarma}
+    peers = {"drvarma": lambda: by_drvarma(y, 1, 1)}
     if with_statsmodels:
         peers["statsmodels"] = lambda: VARMAX(y, order=(1, 1)).fit(disp=False, maxiter=600).llf
     return Contest(ours, peers, as_likely)
@@ -42,6 +44,24 @@ job(NAME, "300 x 2, pandas", ratio=10)(lambda: fit_contest(300, 2, pd.DataFrame)
 job(NAME, "300 x 2, polars", ratio=10)(lambda: fit_contest(300, 2, pl.from_numpy))
 job(f"{NAME}, long", "10,000 x 3", ratio=30)(lambda: fit_contest(10_000, 3))
 job(f"{NAME}, wide", "1,000 x 6", ratio=30)(lambda: fit_contest(1000, 6))
+
+
+def cancelling_contest(y, order):
+    """The model is larger than the truth, so the likelihood has ridges and many peaks."""
+    return Contest(
+        lambda: lw.fit_varma(y, order).loglik, {"drvarma": lambda: by_drvarma(y, *order)}, as_likely
+    )
+
+
+def noise_contest(n, k):
+    return cancelling_contest(np.random.default_rng(0).standard_normal((n, k)), (1, 1))
+
+
+for n, k in ((200, 2), (2000, 2), (200, 4), (1000, 4)):
+    job("VARMA(1,1) of white noise", f"{n:,} x {k}")(lambda n=n, k=k: noise_contest(n, k))
+job("VARMA(2,2) of a VARMA(1,1)", "500 x 3")(
+    lambda: cancelling_contest(process(3).simulate(500, seed=0), (2, 2))
+)
 
 
 def scale_contest(n, k):

@@ -101,6 +101,23 @@ def test_no_random_start_finds_a_higher_peak(seed):
     assert fit.loglik >= -min(optimize.minimize(loss, start, method="SLSQP").fun for start in starts) - 1e-3
 
 
+@pytest.mark.parametrize(("n", "k", "order"), [(1000, 4, (1, 1)), (500, 3, (2, 1)), (300, 2, (1, 2))])
+def test_the_climb_along_a_ridge_ends_at_a_maximum(n, k, order):
+    y = np.random.default_rng(0).standard_normal((n, k))
+    fit, peer = lw.fit_varma(y, order), VARMAX(y, order=order, tolerance=0)
+    assert (fit.converged, fit.identified) == (True, False)
+    assert 1 - 1e-6 < smallest_ma_root(fit) < 1 + 1e-3
+    lags, root = (
+        np.r_[np.hstack(fit.ar).ravel(), np.hstack(fit.ma).ravel()],
+        np.linalg.cholesky(fit.noise_cov),
+    )
+    assert fit.loglik == pytest.approx(
+        peer.loglike(np.r_[fit.const, lags, root[np.tril_indices(k)]]), abs=1e-4
+    )
+    free = {name: np.ones(np.shape(getattr(fit, name))) for name in ("ar", "ma", "const")}
+    oracle.assert_local_maximum(lambda **model: lw.Process(**model).loglik(y), parts(fit), free)
+
+
 @pytest.mark.parametrize(
     "options", [{}, {"method": "css"}, {"ma_mask": [np.eye(2)]}, {"seasonal_order": (0, 1, 4)}]
 )
@@ -219,6 +236,14 @@ def test_the_echelon_form_has_its_state_dimension(indices, terms):
         5 + terms,
     )
     assert fit.loglik == pytest.approx(fit.process.loglik(y), abs=1e-7)
+
+
+def test_the_echelon_forms_terms_make_its_equation():
+    y = ONE_STATE.simulate(200, seed=0) + np.array([10, -5])
+    fit = lw.fit_varma(y, kronecker=(1, 0))
+    terms = dict(zip(fit.param_names, fit.params, strict=True))
+    const, slope = (value for name, value in terms.items() if name.startswith(f"{fit.names[1]}:"))
+    assert_allclose(fit.fitted[50:, 1], const + slope * (fit.fitted[50:, 0] - fit.const[0]), atol=1e-6)
 
 
 def test_cancelling_factors_are_reported_and_the_echelon_form_cures_them():

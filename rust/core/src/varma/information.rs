@@ -9,7 +9,7 @@
 
 use super::Problem;
 use super::form::Factor;
-use super::parameters::{Parameters, lower_triangle};
+use super::parameters::{Parameters, lower_triangle, symmetric};
 use crate::Result;
 use crate::distributions::chi2_tail;
 use crate::likelihood::{Model, Polynomial};
@@ -22,20 +22,30 @@ const RIDGE_ROWS: f64 = 1.0;
 
 /// A guess at the covariance of a point's estimate, or `None` if the point is too extreme for one.
 pub fn inverse_information(problem: &Problem, point: &[f64]) -> Option<Matrix> {
+    inverse_with_noise(problem, point, information(problem, point, RIDGE_ROWS)?)
+}
+
+/// The information on the free coefficients, with that of `ridge_rows` of white noise added.
+pub fn information(problem: &Problem, point: &[f64], ridge_rows: f64) -> Option<Matrix> {
     let mut parameters = Parameters::at(problem, point);
-    let (model, n, free) = (parameters.model.clone(), problem.nobs() as f64, problem.cells.len());
+    let (model, n) = (parameters.model.clone(), problem.nobs() as f64);
     let root = linalg::cholesky(model.noise_cov.clone())?;
     let whitener = root.view().invert_lower();
     let longest = (problem.n() / 3).min(100 * problem.form.period).max(1);
     let pi = impulses(&Polynomial::identity(model.k()), &model.ma, &root, longest, 1e-4);
     let pi = stack_whitened(&pi, &whitener);
     let moments = regressor_moments(problem, &model, &root, pi.rows() / model.k());
-    let mut information = pulled_back(problem, &mut parameters, &pi, &moments, RIDGE_ROWS / n).scaled(n);
+    let mut information = pulled_back(problem, &mut parameters, &pi, &moments, ridge_rows / n).scaled(n);
     add_mean_information(problem, &model, &pi, &moments[0], &mut information);
+    Some(information)
+}
 
+/// The inverse of the coefficients' information, and then the covariance of the noise covariance's entries.
+pub fn inverse_with_noise(problem: &Problem, point: &[f64], information: Matrix) -> Option<Matrix> {
+    let (k, n, free) = (problem.form.k, problem.nobs() as f64, problem.cells.len());
     let mut inverse = Matrix::zeros(problem.size(), problem.size());
     inverse.block_mut(0..free, 0..free).assign(linalg::cholesky(information)?.factor_inverse().view());
-    let (cov, entries) = (&model.noise_cov, lower_triangle(model.k()).zip(free..));
+    let (cov, entries) = (symmetric(k, &point[free..]), lower_triangle(k).zip(free..));
     for ((i, j), row) in entries.clone() {
         for ((g, h), column) in entries.clone() {
             inverse[(row, column)] = (cov[(i, g)] * cov[(j, h)] + cov[(i, h)] * cov[(j, g)]) / n;
@@ -127,13 +137,8 @@ fn regressor_moments(problem: &Problem, model: &Model, root: &Matrix, filter_row
     // Row `t * k + j` holds what shock `j` does to `u` after `t` steps.
     let from_noise = Matrix::from_fn(psi.cols(), 2 * k, |row, i| match i.checked_sub(k) {
         None => psi[(row % k, row - row % k + i)],
-        Some(i) => {
-            if row < k {
-                -root[(i, row)]
-            } else {
-                0.0
-            }
-        }
+        Some(i) if row < k => -root[(i, row)],
+        Some(_) => 0.0,
     });
     let from_inputs = (width > 2 * k).then(|| {
         let mut driven = problem.inputs.view().times(model.effects.t());

@@ -8,14 +8,15 @@
 
 mod auto;
 mod bootstrap;
-pub(crate) mod form;
-pub(crate) mod information;
-pub(crate) mod parameters;
+mod form;
+mod information;
+mod parameters;
 mod peaks;
 mod problem;
 mod refine;
-pub(crate) mod region;
+pub mod region;
 mod results;
+mod ridge;
 mod rotation;
 mod search;
 mod start;
@@ -26,7 +27,9 @@ mod uncertainty;
 
 pub use auto::{Candidate, choose_order};
 pub use bootstrap::bootstrap;
-pub use form::Form;
+pub use form::{Factor, Form};
+pub use information::inverse_information;
+pub use parameters::{Parameters, lower_triangle, symmetric};
 pub use peaks::maximize;
 pub use problem::{Problem, Tables, Unit};
 pub use refine::refine;

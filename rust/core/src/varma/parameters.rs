@@ -3,8 +3,8 @@
 //! Column 0 of the table holds the mean here, not the constant, because the mean is nearly independent
 //! of the other estimates. The echelon form's polynomials are reduced by `(I - lead)^-1`.
 
-use super::Problem;
-use super::form::Factor;
+use super::{Factor, Problem, region};
+use crate::Result;
 use crate::likelihood::{Model, Polynomial};
 use crate::linalg::{Matrix, View, multiply_add};
 
@@ -47,9 +47,7 @@ impl<'a> Parameters<'a> {
         let (problem, model) = (self.problem, &mut self.model);
         let (form, k) = (&problem.form, problem.form.k);
         problem.cells.iter().zip(point).for_each(|(&cell, &value)| self.table[cell] = value);
-        for ((i, j), &value) in lower_triangle(k).zip(&point[problem.cells.len()..]) {
-            (model.noise_cov[(i, j)], model.noise_cov[(j, i)]) = (value, value);
-        }
+        model.noise_cov = symmetric(k, &point[problem.cells.len()..]);
         model.mean.iter_mut().enumerate().for_each(|(i, mean)| *mean = self.table[(i, 0)]);
         for (cell, value) in input_cells(problem).zip(model.effects.values_mut()) {
             *value = self.table[cell];
@@ -80,6 +78,16 @@ impl<'a> Parameters<'a> {
             values.chunks(k * k).flat_map(|block| lead.view().times(View::new(block, k, k)).into_vec());
         let values: Vec<f64> = blocks.collect();
         for_each_cell(problem, factor, |at, cell| self.table[cell] = factor.sign() * values[at]);
+    }
+
+    /// Damps a factor in the table until its radius is at most `limit`.
+    pub fn damp(&mut self, factor: Factor, limit: f64) -> Result<()> {
+        let polynomial = &self.factors[factor as usize];
+        let radius = region::radius(polynomial)?;
+        if radius > limit {
+            self.replace(factor, &region::damped(polynomial, limit / radius));
+        }
+        Ok(())
     }
 
     /// Turns a gradient by the model into one by the point.
@@ -135,6 +143,11 @@ pub fn lower_triangle(k: usize) -> impl Iterator<Item = (usize, usize)> + Clone 
     (0..k).flat_map(|i| (0..=i).map(move |j| (i, j)))
 }
 
+/// The symmetric matrix with this [`lower_triangle`].
+pub fn symmetric(k: usize, triangle: &[f64]) -> Matrix {
+    Matrix::from_fn(k, k, |i, j| triangle[i.max(j) * (i.max(j) + 1) / 2 + i.min(j)])
+}
+
 /// Visits each of a polynomial's values with its cell in the table.
 #[inline]
 fn for_each_cell(problem: &Problem, factor: Factor, mut visit: impl FnMut(usize, (usize, usize))) {
@@ -154,7 +167,7 @@ fn input_cells(problem: &Problem) -> impl Iterator<Item = (usize, usize)> {
 }
 
 /// `I - lead`.
-fn unit_lead(problem: &Problem, table: &Matrix) -> Matrix {
+pub fn unit_lead(problem: &Problem, table: &Matrix) -> Matrix {
     let (k, columns) = (problem.form.k, problem.form.lead_columns());
     let lead = |i, j| if columns.is_empty() { 0.0 } else { table[(i, columns.start + j)] };
     Matrix::from_fn(k, k, |i, j| f64::from(i == j) - lead(i, j))

@@ -18,6 +18,9 @@ use crate::{Error, Result};
 const ROUND: usize = 8;
 /// The further starts, times the Kalman filter's multiplications for one likelihood, stay below this.
 const BUDGET: usize = 6_000_000;
+/// Most of the gain comes in this many rounds for each lag after the first. Later ones have a smaller budget.
+const EARLY_ROUNDS: usize = 3;
+const LATE_BUDGET: usize = 1_400_000;
 /// Two climbs that end within this log-likelihood of each other have found the same peak.
 const SAME_PEAK: f64 = 0.01;
 /// Each round of starts near a peak lowers its claim on the next by this much log-likelihood.
@@ -49,8 +52,8 @@ pub fn highest_peak(problem: &Problem, first: Peak) -> Result<Peak> {
         return Ok(rotation.restore_peak(highest_peak(&rotation.problem, rotation.rotate_peak(first))?));
     }
     let patience = patience(problem, &first)?;
-    let starts = (2 * patience * ROUND).min(BUDGET / problem.unsettled_cost());
-    let (progress, mut idle) = (Progress::start(starts), 0);
+    let starts = (2 * patience * ROUND).min(affordable_starts(problem));
+    let (progress, mut idle) = (Progress::start(starts + 1), 0);
     // Each peak with the number of rounds that it has had, highest first.
     let mut peaks = vec![(first.clone(), 0.0)];
     for numbers in exec::chunks(0..starts, ROUND) {
@@ -73,18 +76,23 @@ pub fn highest_peak(problem: &Problem, first: Peak) -> Result<Peak> {
             break;
         }
     }
-    // A rough climb that ran out of steps may yet pass the leader.
-    let contenders =
-        peaks.iter().take(3).enumerate().filter(|(rank, (peak, _))| *rank == 0 || !peak.converged);
-    let mut best = first;
-    for (_, (peak, _)) in contenders.filter(|_| peaks.len() > 1) {
-        if let Some(peak) =
-            climb(problem, &peak.point, Effort::FULL)?.filter(|peak| peak.loglik > best.loglik + 1e-6)
-        {
-            best = peak;
-        }
+    if peaks.len() == 1 {
+        return Ok(first);
     }
-    Ok(best)
+    // A rough climb that ran out of steps may yet pass the leader.
+    let leaders = peaks.iter().take(3).map(|(peak, _)| peak).enumerate();
+    let contenders: Vec<_> = leaders.filter(|(rank, peak)| *rank == 0 || !peak.converged).collect();
+    let finished = exec::map(contenders.into_iter(), 100 * problem.flops(), |(_, peak)| {
+        climb(problem, &peak.point, Effort::FULL)
+    })?;
+    let higher = |best: Peak, peak: Peak| if peak.loglik > best.loglik + 1e-6 { peak } else { best };
+    Ok(finished.into_iter().flatten().fold(first, higher))
+}
+
+fn affordable_starts(problem: &Problem) -> usize {
+    let (cost, (ar_degree, ma_degree)) = (problem.unsettled_cost(), problem.form.degrees());
+    let early = EARLY_ROUNDS * ROUND * (ar_degree + ma_degree).saturating_sub(1).max(1);
+    (BUDGET / cost).min(early).max(LATE_BUDGET / cost)
 }
 
 /// How many rounds in a row must find nothing higher.

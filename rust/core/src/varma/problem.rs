@@ -5,8 +5,8 @@
 
 use std::sync::OnceLock;
 
-use super::Form;
 use super::rotation::{Rotation, check_conditioning};
+use super::{Factor, Form};
 use crate::likelihood::{Sample, Start};
 use crate::linalg::Matrix;
 use crate::moments::{Design, Precision, Term, summarize};
@@ -135,6 +135,16 @@ impl Problem {
     pub(super) fn lag_places(&self) -> Vec<usize> {
         let columns = self.form.lead_columns().start..self.form.terms();
         (0..self.cells.len()).filter(|&at| columns.contains(&self.cells[at].1)).collect()
+    }
+
+    /// Where a factor's coefficients lie in a point, `[lag][row][column]`, if all are free and no lag 0 mixes them.
+    pub fn whole_places(&self, factor: Factor) -> Option<Vec<usize>> {
+        let (k, columns) = (self.form.k, self.form.columns(factor));
+        if self.cells.iter().any(|cell| self.form.lead_columns().contains(&cell.1)) {
+            return None;
+        }
+        let cell = |at: usize| (at / k % k, columns.start + at / (k * k) * k + at % k);
+        (0..k * columns.len()).map(|at| self.cells.binary_search(&cell(at)).ok()).collect()
     }
 
     pub(super) fn n(&self) -> usize {

@@ -16,12 +16,16 @@ pub fn radius(polynomial: &Polynomial) -> Result<f64> {
     Ok(recursion(polynomial).eigenvalues()?.first().map_or(0.0, |value| value.norm()))
 }
 
-/// Whether the radius is above a `limit` of at least 1. Small terms settle that without the roots.
+/// Whether the radius is above `limit`. That seldom takes the roots.
 pub fn exceeds(polynomial: &Polynomial, limit: f64) -> Result<bool> {
     let k = polynomial.k();
     let row_sum =
         |i| polynomial.terms().flat_map(|(_, block)| &block[i * k..][..k]).map(|c| c.abs()).sum::<f64>();
-    Ok((0..k).any(|i| row_sum(i) > 1.0) && radius(polynomial)? > limit)
+    if (0..k).all(|i| row_sum(i) <= limit.min(1.0).powi(polynomial.lags().len() as i32)) {
+        return Ok(false);
+    }
+    let is_below = linalg::powers_shrink(recursion(polynomial).companion()?.scaled(limit.recip()))?;
+    Ok(!is_below && radius(polynomial)? > limit)
 }
 
 /// The terms of `polynomial(shrinkage z)`, which has the same zero terms and `shrinkage` times the radius.

@@ -7,7 +7,7 @@
 use super::form::Factor;
 use super::information::inverse_information;
 use super::parameters::Parameters;
-use super::{Problem, Surface, region};
+use super::{Problem, Surface, region, ridge};
 use crate::Result;
 use crate::likelihood::Nuisance;
 use crate::linalg::Matrix;
@@ -17,6 +17,9 @@ use crate::optimize::{Minimum, Objective, Options, minimize};
 const BARRIER_WEIGHTS: [f64; 4] = [0.3, 2e-2, 1e-3, 5e-5];
 /// Past its first 100 steps, a climb gives up once the Kalman filter may have made this many multiplications.
 const PATIENCE: usize = 4_000_000_000;
+/// A climb that needs more steps than this, and has an MA radius above this, goes on along the [`ridge`].
+const PLAIN_STEPS: usize = 10;
+const RIDGE_RADIUS: f64 = 0.8;
 /// A radius this near 1 is on the circle, to the accuracy of the invertible twin.
 const ON_CIRCLE: f64 = 1.0 + 1e-7;
 
@@ -62,7 +65,7 @@ pub fn climb(problem: &Problem, start: &[f64], effort: Effort) -> Result<Option<
             found = closer;
         }
     }
-    search.fold_beyond(ON_CIRCLE, &mut found.x)?;
+    search.make_invertible(&mut found.x)?;
     let loglik = search.rescale_noise(&mut found.x)?;
     Ok(loglik.map(|loglik| Peak { point: found.x, loglik, converged: found.converged }))
 }
@@ -71,23 +74,21 @@ pub fn climb(problem: &Problem, start: &[f64], effort: Effort) -> Result<Option<
 pub fn pulled_inside(problem: &Problem, point: &[f64], limit: f64) -> Result<Vec<f64>> {
     let mut parameters = Parameters::at(problem, point);
     for factor in Factor::ALL {
-        let polynomial = &parameters.factors[factor as usize];
-        let radius = region::radius(polynomial)?;
-        if radius > limit {
-            parameters.replace(factor, &region::damped(polynomial, limit / radius));
-        }
+        parameters.damp(factor, limit)?;
     }
     Ok(parameters.point())
 }
 
-struct Search<'a> {
-    problem: &'a Problem,
+pub struct Search<'a> {
+    pub problem: &'a Problem,
     surface: Surface<'a>,
     /// The factors that have an invertible twin.
     folded: Vec<Factor>,
     /// The factors that nothing but the barrier keeps in the region.
     fenced: Vec<Factor>,
     barrier: f64,
+    /// The steps that are left before the climb may turn to the ridge, if the form has one.
+    steps_before_ridge: Option<usize>,
 }
 
 impl<'a> Search<'a> {
@@ -97,13 +98,39 @@ impl<'a> Search<'a> {
             |&factor: &Factor| form.orders[factor as usize] > 0 && (factor.is_ma() || form.conditional);
         let (folded, fenced) =
             Factor::ALL.into_iter().filter(can_leave).partition(|&factor| form.has_twin(factor));
-        Self { problem, surface: Surface::new(problem, Nuisance::Profiled), folded, fenced, barrier: 0.0 }
+        Self {
+            problem,
+            surface: Surface::new(problem, Nuisance::Profiled),
+            folded,
+            fenced,
+            barrier: 0.0,
+            steps_before_ridge: None,
+        }
     }
 
     fn run(&mut self, start: &[f64], effort: Effort) -> Result<Option<Minimum>> {
         let max_iterations = effort.iterations.min(100 + PATIENCE / self.problem.unsettled_cost());
         let options = Options { tolerance: effort.tolerance, max_iterations, ..Options::default() };
-        minimize(self, start, options)
+        self.steps_before_ridge = ridge::suits(self.problem).then_some(PLAIN_STEPS);
+        let Some(found) = minimize(self, start, options)? else { return Ok(None) };
+        let is_on_ridge = !found.converged && self.is_on_ridge(&found.x) && !self.has_strayed(&found.x);
+        self.steps_before_ridge = None;
+        if is_on_ridge { ridge::follow(self, found, options).map(Some) } else { Ok(Some(found)) }
+    }
+
+    /// A trend's AR roots are held as tightly as the MA roots, and a chart would bend their path.
+    fn is_on_ridge(&mut self, point: &[f64]) -> bool {
+        if self.steps_before_ridge != Some(0) {
+            return false;
+        }
+        self.surface.parameters.set(point);
+        self.any_exceeds(&[Factor::Ma], RIDGE_RADIUS).unwrap_or(false)
+            && !self.any_exceeds(&[Factor::Ar], self.radius_for(-2.0)).unwrap_or(true)
+    }
+
+    /// Whether a factor has left the region, with no barrier to bring it back.
+    pub fn has_strayed(&mut self, point: &[f64]) -> bool {
+        self.barrier == 0.0 && self.has_left(point, self.radius_for(5.0)).unwrap_or(true)
     }
 
     /// Gives the noise covariance its best scale, which the search leaves open, and returns the log-likelihood.
@@ -130,6 +157,16 @@ impl<'a> Search<'a> {
         }
         self.surface.parameters.set(point);
         self.any_exceeds(&self.fenced, limit)
+    }
+
+    /// Takes the twins, and damps what is still past the circle: large terms leave a twin few digits.
+    fn make_invertible(&mut self, point: &mut [f64]) -> Result<()> {
+        self.fold_beyond(ON_CIRCLE, point)?;
+        let parameters = &mut self.surface.parameters;
+        parameters.set(point);
+        self.folded.iter().try_for_each(|&factor| parameters.damp(factor, ON_CIRCLE))?;
+        point.copy_from_slice(&parameters.point());
+        Ok(())
     }
 
     fn fold_beyond(&mut self, limit: f64, point: &mut [f64]) -> Result<bool> {
@@ -180,6 +217,7 @@ impl Objective for Search<'_> {
     }
 
     fn should_abandon(&mut self, point: &[f64], _value: f64) -> bool {
-        self.barrier == 0.0 && self.has_left(point, self.radius_for(5.0)).unwrap_or(true)
+        self.steps_before_ridge = self.steps_before_ridge.map(|steps| steps.saturating_sub(1));
+        self.has_strayed(point) || self.is_on_ridge(point)
     }
 }

@@ -5,7 +5,7 @@
 
 use super::Problem;
 use super::form::Factor;
-use super::parameters::Parameters;
+use super::parameters::{Parameters, unit_lead};
 use super::search::pulled_inside;
 use crate::Result;
 use crate::likelihood::Polynomial;
@@ -63,9 +63,9 @@ pub fn least_squares(problem: &Problem, with_ma: bool) -> Result<Option<Vec<f64>
     parameters.model.noise_cov = weights.times(&variables).view().gram().scaled(1.0 / nobs as f64);
     if form.echelon {
         // The regressors' effects are parameters in reduced form.
-        let lead = parameters.table.block(0..k, form.lead_columns()).to_matrix();
-        let unit_lead = Matrix::from_fn(k, k, |i, j| f64::from(i == j) - lead[(i, j)]);
-        unit_lead.view().solve_lower(parameters.table.block_mut(0..k, 1..1 + form.exog));
+        unit_lead(problem, &parameters.table)
+            .view()
+            .solve_lower(parameters.table.block_mut(0..k, 1..1 + form.exog));
     }
     let limit = 1.0 - (1.0 / problem.n() as f64).max(if has_errors { 0.01 } else { 0.0 });
     pulled_inside(problem, &with_shifts(problem, parameters.point()), limit).map(Some)

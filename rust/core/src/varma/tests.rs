@@ -1,8 +1,5 @@
 //! Gradients against finite differences, the information against the Hessian, and the invertible twin.
 
-use super::form::Factor;
-use super::information::inverse_information;
-use super::parameters::Parameters;
 use super::*;
 use crate::likelihood::{Nuisance, Polynomial};
 use crate::linalg::Matrix;
@@ -11,11 +8,11 @@ use crate::process::{Lags, Process};
 use crate::rows::Rows;
 use crate::testing::{assert_close, normal_matrix, normals};
 
-fn small(seed: u64, count: usize, size: f64) -> Vec<f64> {
+pub fn small(seed: u64, count: usize, size: f64) -> Vec<f64> {
     normals(seed, count).iter().map(|value| size * value).collect()
 }
 
-fn differences(point: &[f64], mut function: impl FnMut(&[f64]) -> f64) -> Vec<f64> {
+pub fn differences(point: &[f64], mut function: impl FnMut(&[f64]) -> f64) -> Vec<f64> {
     let mut moved = |at: usize, step: f64| {
         let mut point = point.to_vec();
         point[at] += step;
@@ -76,6 +73,17 @@ fn the_expected_information_is_near_the_observed_in_a_long_sample() {
     let point = maximize(&problem).unwrap().point;
     let observed = Uncertainty::at(&problem, &point).unwrap().axes.t().gram();
     assert_close(inverse_information(&problem, &point).unwrap().values(), observed.values(), 0.05);
+}
+
+#[test]
+fn a_radius_is_compared_with_any_limit() {
+    for seed in 0..40 {
+        let polynomial = Polynomial::new(2, vec![1, 2], small(seed, 8, 0.02 * seed as f64));
+        for limit in [0.3, 0.8, 1.0, 1.1] {
+            let expected = region::radius(&polynomial).unwrap() > limit;
+            assert_eq!(region::exceeds(&polynomial, limit).unwrap(), expected);
+        }
+    }
 }
 
 #[test]

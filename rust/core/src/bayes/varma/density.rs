@@ -16,10 +16,7 @@ use crate::bayes::var::{push_covariance, split_covariance};
 use crate::likelihood::Nuisance;
 use crate::linalg::{self, Matrix};
 use crate::random::Stream;
-use crate::varma::form::Factor;
-use crate::varma::information::inverse_information;
-use crate::varma::parameters::{Parameters, lower_triangle};
-use crate::varma::{Problem, Surface, region};
+use crate::varma::{Factor, Parameters, Problem, Surface, inverse_information, lower_triangle, region};
 
 /// A lag coefficient's prior standard deviation, as a multiple of the larger of its estimate and its natural
 /// size: its equation's noise over the part of its cause's noise that the other series do not share.
@@ -66,7 +63,7 @@ impl Prior {
         let mut precisions: Vec<f64> = problem.cells.iter().zip(point).map(precision).collect();
         let (mut whole, mut restricted) = (Vec::new(), Vec::new());
         for factor in Factor::ALL.into_iter().filter(|&factor| form.orders[factor as usize] > 0) {
-            match places(problem, factor) {
+            match problem.whole_places(factor) {
                 Some(places) => whole.push((factor, places)),
                 None => restricted.push(factor),
             }
@@ -74,17 +71,6 @@ impl Prior {
         whole.iter().flat_map(|(_, places)| places).for_each(|&at| precisions[at] = 0.0);
         Ok(Self { precisions, noise_root, whole, restricted })
     }
-}
-
-/// Where a factor's coefficients are in a point, if all are free and no lag 0 mixes them.
-fn places(problem: &Problem, factor: Factor) -> Option<Vec<usize>> {
-    let (form, k) = (&problem.form, problem.form.k);
-    if problem.cells.iter().any(|cell| form.lead_columns().contains(&cell.1)) {
-        return None;
-    }
-    let columns = form.columns(factor);
-    let cell = |at: usize| (at / k % k, columns.start + at / (k * k) * k + at % k);
-    (0..k * columns.len()).map(|at| problem.cells.binary_search(&cell(at)).ok()).collect()
 }
 
 /// The values at these places, times `sign`.
@@ -110,10 +96,8 @@ impl<'a> Joint<'a> {
         let (problem, n) = (self.problem, self.problem.nobs() as f64);
         self.parameters.set(point);
         for factor in Factor::ALL {
-            let polynomial = &self.parameters.factors[factor as usize];
             let margin = if factor.is_ma() { n.sqrt() } else { n }.recip();
-            let shrinkage = ((1.0 - margin) / region::radius(polynomial)?).min(1.0);
-            self.parameters.replace(factor, &region::damped(polynomial, shrinkage));
+            self.parameters.damp(factor, 1.0 - margin)?;
         }
         let mut centre = self.parameters.point();
         self.parameters.set(&centre);
