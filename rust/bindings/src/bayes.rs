@@ -1,6 +1,6 @@
 //! Posterior draws and their summaries.
 
-use lagwise_core::bayes::{Conjugate, Draws, Plan, Source};
+use lagwise_core::bayes::{Ahead, Conjugate, Draws, Source};
 use pyo3::prelude::*;
 
 use crate::arrays::{self, Input, Output};
@@ -20,6 +20,9 @@ enum SourceParts<'py> {
 
 /// `(source, count)`.
 type DrawsParts<'py> = (SourceParts<'py>, usize);
+
+/// `(steps, future regressors, seed)`.
+type AheadParts<'py> = (usize, Option<Input<'py>>, u64);
 
 pub fn from_conjugate(py: Python<'_>, law: Conjugate) -> ConjugateParts<Output<'_>> {
     let [mean, whitener, scale_root] =
@@ -42,22 +45,17 @@ fn draws<'a>((source, count): &'a DrawsParts) -> PyResult<Draws<'a>> {
     Ok(Draws { source, count: *count })
 }
 
-fn plan((chains, length, seed): PlanParts) -> Plan {
-    Plan { chains, length, seed }
-}
-
-/// A `(chains, length, parameters)` array.
-fn chains(py: Python<'_>, values: Vec<f64>, plan: Plan) -> Output<'_> {
-    let shape = [plan.chains, plan.length, values.len() / (plan.chains * plan.length)];
-    arrays::array(py, values, &shape)
+fn ahead<'a>((steps, exog, seed): &'a AheadParts) -> PyResult<Ahead<'a>> {
+    Ok(Ahead { steps: *steps, exog: exog.as_ref().map(arrays::rows).transpose()?, seed: *seed })
 }
 
 #[pymodule(submodule)]
 pub mod bayes {
-    use lagwise_core::bayes;
+    use lagwise_core::Result;
+    use lagwise_core::bayes::{self, Draws, Plan};
     use pyo3::prelude::*;
 
-    use super::{ConjugateParts, DrawsParts, PlanParts};
+    use super::{AheadParts, ConjugateParts, DrawsParts, PlanParts};
     use crate::arima::{self, DataParts, ModelParts};
     use crate::arrays::{self, FactorParts, Input, Output, Parts, Request};
     use crate::call::{Reporter, run, run_reporting};
@@ -66,19 +64,36 @@ pub mod bayes {
 
     type Pair<'py> = (Output<'py>, Output<'py>);
 
-    /// `(steps, future regressors, seed)`.
-    type Ahead<'py> = (usize, Option<Input<'py>>, u64);
-
     fn report<T: Send>(
         py: Python<'_>,
         reporter: Reporter,
-        work: impl FnOnce() -> lagwise_core::Result<T> + Send,
+        work: impl FnOnce() -> Result<T> + Send,
     ) -> PyResult<T> {
         run_reporting(py.None().bind(py), reporter, work)
     }
 
-    fn pair(py: Python<'_>, (first, second): (Vec<f64>, Vec<f64>)) -> Pair<'_> {
-        (arrays::vector(py, first), arrays::vector(py, second))
+    /// Two values for each parameter.
+    fn summarize<'py>(
+        py: Python<'py>,
+        draws: &DrawsParts,
+        reporter: Reporter,
+        summary: impl FnOnce(&Draws) -> Result<(Vec<f64>, Vec<f64>)> + Send,
+    ) -> PyResult<Pair<'py>> {
+        let draws = super::draws(draws)?;
+        let (first, second) = report(py, reporter, || summary(&draws))?;
+        Ok((arrays::vector(py, first), arrays::vector(py, second)))
+    }
+
+    /// A `(chains, length, parameters)` array.
+    fn run_chains(
+        py: Python<'_>,
+        (chains, length, seed): PlanParts,
+        reporter: Reporter,
+        sample: impl FnOnce(Plan) -> Result<Vec<f64>> + Send,
+    ) -> PyResult<Output<'_>> {
+        let values = report(py, reporter, || sample(Plan { chains, length, seed }))?;
+        let shape = [chains, length, values.len() / (chains * length)];
+        Ok(arrays::array(py, values, &shape))
     }
 
     /// These parameters, with a row for each draw.
@@ -96,8 +111,7 @@ pub mod bayes {
     /// Means and standard deviations.
     #[pyfunction]
     fn moments<'py>(py: Python<'py>, draws: DrawsParts, reporter: Reporter) -> PyResult<Pair<'py>> {
-        let draws = super::draws(&draws)?;
-        Ok(pair(py, report(py, reporter, || draws.moments())?))
+        summarize(py, &draws, reporter, |draws| draws.moments())
     }
 
     /// Lower and upper bounds.
@@ -108,9 +122,9 @@ pub mod bayes {
         level: f64,
         reporter: Reporter,
     ) -> PyResult<Pair<'py>> {
-        let draws = super::draws(&draws)?;
-        let bands = report(py, reporter, || draws.intervals(level))?;
-        Ok(pair(py, (bands.lower, bands.upper)))
+        summarize(py, &draws, reporter, |draws| {
+            draws.intervals(level).map(|bands| (bands.lower, bands.upper))
+        })
     }
 
     /// R-hat and the effective sample size.
@@ -121,8 +135,7 @@ pub mod bayes {
         chains: usize,
         reporter: Reporter,
     ) -> PyResult<Pair<'py>> {
-        let draws = super::draws(&draws)?;
-        Ok(pair(py, report(py, reporter, || bayes::mixing(&draws, chains))?))
+        summarize(py, &draws, reporter, |draws| bayes::mixing(draws, chains))
     }
 
     #[pyfunction]
@@ -150,13 +163,8 @@ pub mod bayes {
         plan: PlanParts,
         reporter: Reporter,
     ) -> PyResult<Output<'py>> {
-        let (layout, factor, plan) = (var::layout(layout), arrays::factor(&factor)?, super::plan(plan));
-        let mask = arrays::values(&free)?;
-        Ok(super::chains(
-            py,
-            report(py, reporter, || bayes::var::masked(&layout, &factor, mask, plan))?,
-            plan,
-        ))
+        let (layout, factor, mask) = (var::layout(layout), arrays::factor(&factor)?, arrays::values(&free)?);
+        run_chains(py, plan, reporter, |plan| bayes::var::masked(&layout, &factor, mask, plan))
     }
 
     /// The table of coefficients and the noise covariance in a row of parameters.
@@ -206,8 +214,8 @@ pub mod bayes {
         plan: PlanParts,
         reporter: Reporter,
     ) -> PyResult<Output<'py>> {
-        let (model, data, plan) = (arima::model(model)?, arima::data(&data)?, super::plan(plan));
-        Ok(super::chains(py, report(py, reporter, || bayes::arima::sample(&model, data, plan))?, plan))
+        let (model, data) = (arima::model(model)?, arima::data(&data)?);
+        run_chains(py, plan, reporter, |plan| bayes::arima::sample(&model, data, plan))
     }
 
     #[pyfunction]
@@ -216,13 +224,13 @@ pub mod bayes {
         model: ModelParts,
         data: DataParts,
         states: DrawsParts,
-        ahead: Ahead,
+        ahead: AheadParts,
         reporter: Reporter,
     ) -> PyResult<Output<'py>> {
         let (model, data, states) = (arima::model(model)?, arima::data(&data)?, super::draws(&states)?);
-        let (steps, exog, seed) = (ahead.0, ahead.1.as_ref().map(arrays::rows).transpose()?, ahead.2);
-        let paths = report(py, reporter, || bayes::arima::paths(&model, (data, exog), &states, steps, seed))?;
-        Ok(arrays::array(py, paths, &[states.count, 2, steps, 1]))
+        let ahead = super::ahead(&ahead)?;
+        let paths = report(py, reporter, || bayes::arima::paths(&model, data, &states, ahead))?;
+        Ok(arrays::array(py, paths, &[states.count, 2, ahead.steps, 1]))
     }
 
     #[pyfunction]
@@ -232,12 +240,8 @@ pub mod bayes {
         plan: PlanParts,
         reporter: Reporter,
     ) -> PyResult<Output<'py>> {
-        let (fit, plan) = (State::new(&fit)?, super::plan(plan));
-        Ok(super::chains(
-            py,
-            report(py, reporter, || bayes::varma::sample(&fit.problem()?, fit.point, plan))?,
-            plan,
-        ))
+        let fit = State::new(&fit)?;
+        run_chains(py, plan, reporter, |plan| bayes::varma::sample(&fit.problem()?, fit.point, plan))
     }
 
     /// The process at the fit's point.
@@ -268,13 +272,12 @@ pub mod bayes {
         py: Python<'py>,
         fit: StateParts,
         states: DrawsParts,
-        ahead: Ahead,
+        ahead: AheadParts,
         reporter: Reporter,
     ) -> PyResult<Output<'py>> {
         let (k, fit, states) = (fit.0.0, State::new(&fit)?, super::draws(&states)?);
-        let (steps, exog, seed) = (ahead.0, ahead.1.as_ref().map(arrays::rows).transpose()?, ahead.2);
-        let paths =
-            report(py, reporter, || bayes::varma::paths(&fit.problem()?, exog, &states, steps, seed))?;
-        Ok(arrays::array(py, paths, &[states.count, 2, steps, k]))
+        let ahead = super::ahead(&ahead)?;
+        let paths = report(py, reporter, || bayes::varma::paths(&fit.problem()?, &states, ahead))?;
+        Ok(arrays::array(py, paths, &[states.count, 2, ahead.steps, k]))
     }
 }

@@ -9,13 +9,12 @@
 
 use super::conjugate::chi_squared;
 use super::sampler::{self, Density, Guess, no_start};
-use super::{Draws, Plan};
+use super::{Ahead, Draws, Plan};
 use crate::arima::{Arima, Data, Factor, Method, Problem, Spec, Surface};
 use crate::likelihood::Nuisance;
 use crate::linalg::Matrix;
 use crate::linalg::vector::add_scaled;
 use crate::random::{self, Stream};
-use crate::rows::Rows;
 use crate::{Error, Result};
 
 struct Marginal<'a> {
@@ -44,13 +43,12 @@ pub fn sample(model: &Arima, data: Data, plan: Plan) -> Result<Vec<f64>> {
     sampler::sample(|| Marginal::new(&problem, model), guess, 2 * (model.params.len() + 1), plan)
 }
 
-/// Two paths of the series for each state. `exog` holds the regressors' rows ahead.
+/// Two paths of the series for each state.
 pub fn paths(
     model: &Arima,
-    (data, exog): (Data, Option<Rows>),
+    data: Data,
     states: &Draws,
-    steps: usize,
-    seed: u64,
+    Ahead { steps, exog, seed }: Ahead,
 ) -> Result<Vec<f64>> {
     let (spec, flops) =
         (Spec { method: Method::Exact, ..model.spec.clone() }, 400_000 + 400 * (data.y.len() + steps));

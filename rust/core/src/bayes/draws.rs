@@ -17,6 +17,15 @@ pub struct Plan {
     pub seed: u64,
 }
 
+/// The future that paths are drawn of.
+#[derive(Clone, Copy)]
+pub struct Ahead<'a> {
+    pub steps: usize,
+    /// The regressors' rows.
+    pub exog: Option<Rows<'a>>,
+    pub seed: u64,
+}
+
 pub enum Source<'a> {
     /// A row for each draw, chain by chain.
     Stored(Rows<'a>),

@@ -14,5 +14,5 @@ pub mod var;
 pub mod varma;
 
 pub use conjugate::Conjugate;
-pub use draws::{Draws, Plan, Source};
+pub use draws::{Ahead, Draws, Plan, Source};
 pub use mixing::mixing;

@@ -15,6 +15,7 @@ use crate::moments::{Factor, Regression};
 use crate::process::{Lags, Process, Response, require_finite};
 use crate::rows::Rows;
 use crate::var::{Layout, Outlook, Sample};
+use crate::varma::symmetric;
 use crate::{Error, Result, limits};
 
 /// The posterior of a VAR with no mask.
@@ -45,7 +46,7 @@ pub(super) fn push_covariance(row: &mut Vec<f64>, noise_cov: &Matrix) {
 /// A draw's coefficients, and its noise covariance.
 pub(super) fn split_covariance(row: &[f64], k: usize) -> (&[f64], Matrix) {
     let (coefficients, triangle) = row.split_at(row.len() - k * (k + 1) / 2);
-    (coefficients, Matrix::from_fn(k, k, |i, j| triangle[i.max(j) * (i.max(j) + 1) / 2 + i.min(j)]))
+    (coefficients, symmetric(k, triangle))
 }
 
 /// The table of coefficients and the noise covariance in a draw.
@@ -67,20 +68,13 @@ pub fn response_bands(layout: &Layout, draws: &Draws, response: Response, level:
 /// Two paths for each draw over the last `steps` rows of `sample`, whose `y` holds any values given there.
 pub fn paths(layout: &Layout, sample: &Sample, draws: &Draws, steps: usize, seed: u64) -> Result<Vec<f64>> {
     let (k, end) = (layout.k, sample.y.n());
-    let stretches = sample.y.slice(0..end - steps).complete_stretches();
-    let origin = match stretches.iter().rfind(|stretch| stretch.len() >= layout.lags) {
-        _ if layout.lags == 0 => end - steps,
-        stretch => stretch.map_or(0, |stretch| stretch.end),
-    };
-    let (horizon, mut past) = (end - origin, sample.y.values().to_vec());
-    let observed = |rows| sample.y.slice(rows).values().iter().filter(|value| !value.is_nan()).count();
-    let (direct, state) =
-        ((observed(origin..end) as f64).powi(2) * (horizon * k) as f64, (k * layout.lags) as f64);
-    if observed(end - steps..end) == 0 && direct > state * state * (200.0 * state + (10 * horizon * k) as f64)
-    {
+    let origin = Outlook::origin(sample.y.slice(0..end - steps), layout.lags);
+    let horizon = end - origin;
+    if prefers_filter(layout, sample.y.slice(origin..end), steps) {
         return filtered_paths(layout, sample, draws, steps, seed);
     }
     let known = Known::new(sample.y.slice(origin..end))?;
+    let mut past = sample.y.values().to_vec();
     past[origin * k..].fill(f64::NAN);
     let sample = Sample { y: Rows::new(&past, k), ..*sample };
     let flops = 100_000 + horizon * (8 * draws.width() + k * (300 + known.values.len().pow(2)));
@@ -95,7 +89,15 @@ pub fn paths(layout: &Layout, sample: &Sample, draws: &Draws, steps: usize, seed
     })
 }
 
-/// The same where nothing ahead is given.
+/// Whether nothing is given in the last `steps` of these rows, and the filter costs less than Matheron's rule.
+fn prefers_filter(layout: &Layout, rows: Rows, steps: usize) -> bool {
+    let observed = |rows: Rows| rows.values().iter().filter(|value| !value.is_nan()).count() as f64;
+    let (values, state) = (rows.values().len() as f64, (layout.k * layout.lags) as f64);
+    observed(rows.slice(rows.n() - steps..rows.n())) == 0.0
+        && observed(rows).powi(2) * values > state * state * (200.0 * state + 10.0 * values)
+}
+
+/// [`paths`] where nothing ahead is given.
 fn filtered_paths(
     layout: &Layout,
     sample: &Sample,

@@ -32,12 +32,7 @@ impl Outlook {
         steps: usize,
     ) -> Result<Self> {
         let (k, lags, end) = (layout.k, layout.lags, sample.y.n());
-        let stretches = sample.y.complete_stretches();
-        let start = match stretches.iter().rfind(|stretch| stretch.len() >= lags) {
-            _ if lags == 0 => end - steps,
-            Some(stretch) => stretch.end,
-            None => 0,
-        };
+        let start = Self::origin(sample.y.slice(0..end - steps), lags);
         if start < layout.memory() {
             return Err(Error::data(format!(
                 "a forecast starts from {} complete rows, and the last trial has too few",
@@ -58,6 +53,18 @@ impl Outlook {
             likelihood::process_forecast(&process, Rows::new(&tail, k), steps)
         });
         Ok(Self { departures: departures.transpose()?, process, steps, path })
+    }
+
+    /// The row after the last run of `lags` complete rows, or 0 if there are none.
+    pub fn origin(past: Rows, lags: usize) -> usize {
+        let mut end = past.n();
+        while end >= lags {
+            match (end - lags..end).find(|&t| past.row(t).iter().any(|value| value.is_nan())) {
+                Some(incomplete) => end = incomplete,
+                None => return end,
+            }
+        }
+        0
     }
 
     pub(crate) fn ahead(&self) -> &[f64] {

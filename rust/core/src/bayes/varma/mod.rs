@@ -7,11 +7,10 @@ mod density;
 mod stable;
 mod tape;
 
-use super::{Draws, Plan, sampler};
+use super::{Ahead, Draws, Plan, sampler};
 use crate::Result;
 use crate::bands::Bands;
 use crate::process::Response;
-use crate::rows::Rows;
 use crate::varma::Problem;
 use density::{Joint, Prior};
 
@@ -26,14 +25,8 @@ pub fn response_bands(problem: &Problem, states: &Draws, response: Response, lev
     states.response_bands((problem.form.k, response, level), |point| Ok(problem.process(point)))
 }
 
-/// Two paths for each state. `exog` holds the regressors' rows ahead.
-pub fn paths(
-    problem: &Problem,
-    exog: Option<Rows>,
-    states: &Draws,
-    steps: usize,
-    seed: u64,
-) -> Result<Vec<f64>> {
+/// Two paths for each state.
+pub fn paths(problem: &Problem, states: &Draws, Ahead { steps, exog, seed }: Ahead) -> Result<Vec<f64>> {
     states.paths((steps * problem.form.k, problem.flops(), seed), |point, seed| {
         let outlook = problem.outlook(point, steps, exog)?;
         let path = outlook.simulate(1, seed)?;
