@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -72,6 +73,20 @@ JOBS: list[Job] = []
 def job(name: str, size: str, **targets: float) -> Callable[[Callable[[], Contest]], None]:
     """Register a function that makes the data and returns a `Contest`. `targets` are fields of `Job`."""
     return lambda setup: JOBS.append(Job(name, size, setup, **targets))
+
+
+def at_sizes(name: str, *sizes: tuple[int, ...]) -> Callable[[Callable[..., Contest]], None]:
+    """Register a job for each size. The function takes the size's numbers."""
+
+    def register(setup: Callable[..., Contest]) -> None:
+        for size in sizes:
+            job(name, " x ".join(f"{number:,}" for number in size))(partial(setup, *size))
+
+    return register
+
+
+def no_check(ours: Any, theirs: Any) -> None:
+    """For random draws, whose law the tests check."""
 
 
 def best_time(call: Call) -> tuple[float, Any]:

@@ -50,7 +50,7 @@ def main(words: list[str]) -> int:
     print("| Job | Size | lagwise | Peak memory | Peers | Ratio | Target |\n" + "| --- " * 7 + "|")
     missed = 0
     for job in JOBS:
-        title = f"{job.setup.__module__} {job.name} {job.size}".lower()
+        title = f"{getattr(job.setup, 'func', job.setup).__module__} {job.name} {job.size}".lower()
         if not words or any(word.lower() in title for word in words):
             try:
                 row, met = run(job)

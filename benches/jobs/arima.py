@@ -1,12 +1,13 @@
 """ARIMA fits, forecasts and order searches."""
 
 from collections.abc import Sequence
+from copy import copy
 from functools import partial
 from typing import Any
 
 import lagwise as lw
 import numpy as np
-from harness import Contest, Peer, as_likely, close, job
+from harness import Contest, Peer, as_likely, at_sizes, close, job, no_check
 from scipy.signal import lfilter
 
 NO_SEASON = (0, 0, 0, 0)
@@ -152,3 +153,56 @@ def known_process() -> Contest:
         "rustima": Peer(partial(rustima.sarimax_loglike, y, (2, 0, 1), NO_SEASON, params), check=close(1e-3)),
     }
     return Contest(partial(process.loglik, y), dict(peers))
+
+
+@at_sizes("ARIMA(1,1,1) of a series that needs no difference", (211,), (50_003,))
+def overdifferenced(n: int) -> Contest:
+    return fitting(sample(n, [0.5], [0.3]), (1, 1, 1), peers=["rustima"])
+
+
+@at_sizes("ARMA(1,1) errors, rows x regressors", (211, 2), (20_011, 13))
+def regressors(n: int, m: int) -> Contest:
+    import rustima
+
+    x = np.random.default_rng(0).standard_normal((n, m))
+    y = sample(n, [0.6], [0.3]) + x.sum(axis=1)
+    peer = partial(rustima.sarimax_fit, y, (1, 0, 1), NO_SEASON, exog=x, trend="c", concentrate_scale=True)
+    return Contest(
+        lambda: lw.fit_arima(y, (1, 0, 1), exog=x).loglik, {"rustima": lambda: peer()["loglike"]}, as_likely
+    )
+
+
+@at_sizes("Residuals of an ARMA(1,1)", (211,), (100_003,))
+def residuals(n: int) -> Contest:
+    """The peer starts from zero, so only its later values agree."""
+    y = sample(n, [0.6], [0.3])
+    fit = lw.fit_arima(y, (1, 0, 1))
+    ar, ma, mean = fit.params
+    peers = {"SciPy": lambda: lfilter([1, -ar], [1, ma], y - mean)[50:]}
+    return Contest(lambda: copy(fit).resid[50:], dict(peers))
+
+
+@at_sizes("Forecast of the airline model, steps", (12,), (3000,))
+def horizon(steps: int) -> Contest:
+    import rustima
+
+    y = log_airline()
+    fit = lw.fit_arima(y, *AIRLINE)
+    peer = partial(rustima.sarimax_forecast, y, *AIRLINE, fit.params, steps, concentrate_scale=True)
+    return Contest(lambda: fit.forecast(steps).upper, {"rustima": peer}, no_check)
+
+
+@at_sizes("Backtest of an ARMA(1,1), rows x origins", (211, 10), (5003, 100))
+def backtest(n: int, windows: int) -> Contest:
+    import rustima
+
+    y, model = 5 + sample(n, [0.6], [0.3]), ((1, 0, 1), NO_SEASON)
+
+    def with_rustima() -> None:
+        options = {"trend": "c", "concentrate_scale": True}
+        pasts = [y[:end] for end in range(n - 5 - windows, n - 5)]
+        fits = rustima.sarimax_batch_fit(pasts, *model, **options)
+        rustima.sarimax_batch_forecast(pasts, *model, [np.array(fit["params"]) for fit in fits], 6, **options)
+
+    ours = partial(lw.backtest, y, lw.fit_arima, 6, windows=windows, order=model[0])
+    return Contest(ours, {"rustima": with_rustima}, no_check)

@@ -3,7 +3,7 @@
 import lagwise as lw
 import numpy as np
 import tsecon
-from harness import Contest, Peer, close, job
+from harness import Contest, Peer, at_sizes, close, job
 from jobs.var import lagged_design, normal_equations, series
 from scipy import linalg, special
 
@@ -91,3 +91,66 @@ def spectral():
         lambda: spectral_by_scipy(fit.process, freqs, range(16)), 4, lambda a, b: close()(a[:, :, :16], b)
     )
     return Contest(lambda: lw.spectral_granger(fit, freqs), {"SciPy": sampled})
+
+
+def shares(squares, axis):
+    return squares / squares.sum(axis=axis, keepdims=True)
+
+
+def coherence_by_numpy(polynomial, noise):
+    transfer = np.linalg.inv(polynomial)
+    spectrum = transfer @ noise @ transfer.conj().swapaxes(1, 2)
+    power = np.einsum("fii->fi", spectrum).real
+    return abs(spectrum) ** 2 / power[:, :, None] / power[:, None]
+
+
+#: Each takes the AR polynomial at every frequency, and the noise covariance.
+BY_NUMPY = {
+    lw.pdc: lambda polynomial, _: shares(polynomial.real**2 + polynomial.imag**2, 1),
+    lw.dtf: lambda polynomial, _: shares(abs(np.linalg.inv(polynomial)) ** 2, 2),
+    lw.coherence: coherence_by_numpy,
+}
+for measure in BY_NUMPY:
+
+    @at_sizes(f"{measure.__name__} of a VAR(3), frequencies x series", (129, 3), (257, 33))
+    def by_frequency(count, k, measure=measure):
+        process, freqs = lw.fit_var(series(2000, k), 3).process, np.linspace(0, 0.5, count)
+
+        def by_numpy():
+            lags = np.exp(-2j * np.pi * np.outer(freqs, [1, 2, 3])) @ process.ar.reshape(3, -1)
+            return BY_NUMPY[measure](np.eye(k) - lags.reshape(count, k, k), process.noise_cov)
+
+        return Contest(lambda: measure(process, freqs), {"NumPy": by_numpy})
+
+
+@at_sizes("Robust Granger test, 3 lags", (211, 3), (100_003, 7))
+def robust(n, k):
+    y, tested = series(n, k), 2 + k * np.arange(3)
+
+    def by_numpy():
+        design = lagged_design(y, 3)
+        x, target = design[:, :-k], design[:, -k]
+        inverse = np.linalg.inv(x.T @ x)
+        slopes = inverse @ (x.T @ target)
+        scores = (x @ inverse[:, tested]) * (target - x @ slopes)[:, None]
+        covariance = scores.T @ scores * len(x) / (len(x) - x.shape[1])
+        return slopes[tested] @ np.linalg.solve(covariance, slopes[tested]) / 3
+
+    return Contest(
+        lambda: lw.granger(y, cause=1, effect=0, lags=3, robust=True).statistic, {"NumPy": by_numpy}
+    )
+
+
+@at_sizes("Instantaneous causality, 3 lags", (211, 3), (100_003, 7))
+def instantaneous(n, k):
+    y = series(n, k)
+
+    def by_numpy():
+        design = lagged_design(y, 3)
+        root = np.linalg.cholesky(design.T @ design)[-k:, -k:]
+        square = root[1, 0] ** 2 / (root[1] @ root[1])
+        return len(design) * square / (1 + square)
+
+    return Contest(
+        lambda: lw.instantaneous_causality(y, between=(0, 1), lags=3).statistic, {"NumPy": by_numpy}
+    )

@@ -1,30 +1,12 @@
 """The smaller public calls, each beside its fastest peer or plain NumPy, on odd shapes and options."""
 
-import tempfile
-from pathlib import Path
-
 import lagwise as lw
 import numpy as np
 import tsecon
-from harness import Contest, close, job
-from jobs.var import fit_contest, lagged_design, series
+from harness import Contest, at_sizes, close, no_check
+from jobs.var import series
 from scipy import linalg, signal
-from statsmodels.tsa.api import VAR
 from statsmodels.tsa.arima_process import arma_acovf
-
-
-def at_sizes(name, *sizes):
-    """Register a job for each size. The function takes the size's numbers."""
-
-    def register(setup):
-        for size in sizes:
-            job(name, " x ".join(f"{number:,}" for number in size))(lambda size=size: setup(*size))
-
-    return register
-
-
-def no_check(ours, theirs):
-    """For random draws, whose law the tests check."""
 
 
 @at_sizes("ACF", (300,), (700_000,))
@@ -120,99 +102,91 @@ def spectrum(count, k):
     return Contest(lambda: process.spectrum(freqs), {"NumPy": by_numpy})
 
 
-FORMS = {
-    "Fortran order": np.asfortranarray,
-    "float32": lambda y: y.astype(np.float32),
-    "a strided view": lambda y: np.repeat(y, 2, axis=1)[:, ::2],
-}
-for form, wrap in FORMS.items():
-    job(f"VAR from {form}", "123,457 x 13, 3 lags")(
-        lambda wrap=wrap: fit_contest(series(123_457, 13), 3, wrap)
-    )
+def autocovariances(y, nlags):
+    z = y - y.mean(axis=0)
+    return np.array([z[h:].T @ z[: len(z) - h] for h in range(nlags + 1)]) / len(z)
 
 
-@at_sizes("VAR with 1% of rows missing, 4 lags", (200_000, 7))
-def gaps(n, k):
-    y = series(n, k)
-    y[np.random.default_rng(0).integers(0, n, n // 100)] = np.nan
+@at_sizes("Inverse ACF", (211,), (100_003,))
+def iacf(n):
+    y = series(n, 1)[:, 0].copy()
 
-    def by_numpy():
-        design = lagged_design(y, 4)
-        design = design[~np.isnan(design).any(axis=1)]
-        gram = design.T @ design
-        return np.linalg.solve(gram[:-k, :-k], gram[:-k, -k:]).T.ravel()
+    def by_scipy():
+        acov = autocovariances(y, 20)
+        weights = np.r_[1, -linalg.solve_toeplitz(acov[:-1], acov[1:])]
+        return np.correlate(weights, weights, "full")[20:] / (weights @ weights)
 
-    return Contest(lambda: lw.fit_var(y, 4).params, {"NumPy": by_numpy})
+    return Contest(lambda: lw.iacf(y, 20), {"SciPy": by_scipy})
 
 
-@at_sizes("VAR with a mask, 4 lags", (300, 5), (20_000, 41))
-def masked(n, k):
-    y, mask = series(n, k), np.random.default_rng(0).random((4, k, k)) < 0.5
-
-    def by_numpy():
-        design, ar = lagged_design(y, 4), np.zeros((k, 1 + 4 * k))
-        gram = design.T @ design
-        for i, free in enumerate(np.c_[np.ones(k, bool), np.hstack(mask)]):
-            kept = np.flatnonzero(free)
-            ar[i, kept] = np.linalg.inv(gram[np.ix_(kept, kept)]) @ gram[kept, i - k]
-        return ar.ravel()
-
-    return Contest(lambda: lw.fit_var(y, 4, mask=mask).params, {"NumPy": by_numpy})
-
-
-@at_sizes("VAR and its residuals, 4 lags", (300, 3), (300_000, 7))
-def residuals(n, k):
+@at_sizes("Yule-Walker VAR(5)", (211, 3), (100_003, 7))
+def yule_walker(n, k):
     y = series(n, k)
 
     def by_numpy():
-        design = lagged_design(y, 4)
-        gram = design.T @ design
-        return design[:, -k:] - design[:, :-k] @ np.linalg.solve(gram[:-k, :-k], gram[:-k, -k:])
+        acov = autocovariances(y, 5)
+        toeplitz = np.block([[acov[j - i] if j >= i else acov[i - j].T for j in range(5)] for i in range(5)])
+        return np.linalg.solve(toeplitz, np.hstack(acov[1:]).T).T.reshape(k, 5, k).swapaxes(0, 1)
 
-    return Contest(lambda: lw.fit_var(y, 4).resid, {"NumPy": by_numpy})
+    return Contest(lambda: lw.yule_walker(y, 5).ar, {"NumPy": by_numpy})
 
 
-@at_sizes("VAR(2) and its forecast, rows x series x steps", (200, 3, 8), (2000, 21, 500))
-def forecast(n, k, steps):
+@at_sizes("Portmanteau test", (211, 3), (100_003, 7))
+def portmanteau(n, k):
     y = series(n, k)
-    peers = {"tsecon": lambda: tsecon.var_forecast(y, 2, steps)["upper"]}
-    return Contest(lambda: lw.fit_var(y, 2).forecast(steps).upper, peers)
+
+    def by_numpy():
+        acov = autocovariances(y, 10)
+        whiten = np.linalg.inv(np.linalg.cholesky(acov[0]))
+        return n**2 * (((whiten @ acov[1:] @ whiten.T) ** 2).sum(axis=(1, 2)) / (n - np.arange(1, 11))).sum()
+
+    return Contest(lambda: lw.portmanteau(y, 10).statistic, {"NumPy": by_numpy})
 
 
-@at_sizes("VAR(2) and its responses, rows x series x steps", (200, 3, 20), (2000, 21, 200))
-def responses(n, k, steps):
+@at_sizes("Regular and seasonal differences", (211, 3), (1_000_003, 7))
+def differences(n, k):
     y = series(n, k)
-    return Contest(
-        lambda: lw.fit_var(y, 2).irf(steps).values, {"tsecon": lambda: tsecon.var_irf(y, 2, steps)}
-    )
+    peers = {"NumPy": lambda: np.diff(y[12:] - y[:-12], axis=0)}
+    return Contest(lambda: lw.diff(y, seasonal=1, period=12), peers)
 
 
-@at_sizes("VAR(3) and its summary", (200, 3), (2000, 21))
-def summary(n, k):
+@at_sizes("Likelihood of a known VAR(3)", (211, 3), (100_003, 7))
+def known_var(n, k):
+    """The peer leaves out the first three rows, so it is only near."""
     y = series(n, k)
-    peers = {"statsmodels": lambda: str(VAR(y).fit(3).summary())}
-    return Contest(lambda: str(lw.fit_var(y, 3).summary()), peers, no_check)
+    process = lw.fit_var(y, 3).process
+
+    def by_numpy():
+        errors = y[3:] - process.const - sum(y[2 - i : -1 - i] @ process.ar[i].T for i in range(3))
+        squares = np.trace(np.linalg.solve(process.noise_cov, errors.T @ errors))
+        return -0.5 * (squares + len(errors) * np.linalg.slogdet(2 * np.pi * process.noise_cov)[1])
+
+    return Contest(lambda: process.loglik(y), {"NumPy": by_numpy}, close(10 / n))
 
 
-@at_sizes("VAR(3) and its checks", (200, 3), (100_000, 7))
-def diagnose(n, k):
-    y = series(n, k)
-    peers = {"statsmodels": lambda: VAR(y).fit(3).test_whiteness(10, adjusted=True).test_statistic}
-    return Contest(lambda: lw.fit_var(y, 3).diagnose(10).whiteness.statistic, peers)
+@at_sizes("Eigenvalues of a VAR(4), series", (3,), (41,))
+def eigenvalues(k):
+    process = lw.fit_var(series(2000, k), 4).process
+
+    def by_numpy():
+        companion = np.vstack([np.hstack(process.ar), np.eye(3 * k, 4 * k)])
+        return np.sort(np.abs(np.linalg.eigvals(companion)))[::-1]
+
+    return Contest(lambda: np.abs(process.eigenvalues()), {"NumPy": by_numpy})
 
 
-@at_sizes("Load a VAR(3)", (200, 3), (500_000, 7))
-def load(n, k):
-    y, folder = series(n, k), tempfile.TemporaryDirectory()
-    fit = lw.fit_var(y, 3)
-    fit.save(Path(folder.name, "fit"))
-    np.savez(
-        Path(folder.name, "fit.npz"),
-        y=y,
-        ar=fit.ar,
-        noise_cov=fit.noise_cov,
-        const=fit.const,
-        stderr=fit.stderr,
-    )
-    peers = {"NumPy": lambda: dict(np.load(Path(folder.name, "fit.npz")))["ar"]}
-    return Contest(lambda: lw.load(Path(folder.name, "fit")).ar, peers, close(0))
+@at_sizes("Autocovariances of a VAR(2), series x lags", (3, 20), (21, 100))
+def vector_acovf(k, nlags):
+    process = lw.fit_var(series(2000, k), 2).process
+
+    def by_scipy():
+        companion = np.vstack([np.hstack(process.ar), np.eye(k, 2 * k)])
+        state = linalg.solve_discrete_lyapunov(
+            companion, linalg.block_diag(process.noise_cov, np.zeros((k, k)))
+        )
+        acov = [state[:k, :k], state[:k, k:]]
+        for _ in range(nlags - 1):
+            acov.append(process.ar[0] @ acov[-1] + process.ar[1] @ acov[-2])
+        return acov
+
+    return Contest(lambda: process.acovf(nlags), {"SciPy": by_scipy})
