@@ -166,20 +166,22 @@ def regressors(n: int, m: int) -> Contest:
 
     x = np.random.default_rng(0).standard_normal((n, m))
     y = sample(n, [0.6], [0.3]) + x.sum(axis=1)
-    peer = partial(rustima.sarimax_fit, y, (1, 0, 1), NO_SEASON, exog=x, trend="c", concentrate_scale=True)
+    peer = partial(rustima.sarimax_fit, y, (1, 0, 1), NO_SEASON, exog=x, concentrate_scale=True)
     return Contest(
-        lambda: lw.fit_arima(y, (1, 0, 1), exog=x).loglik, {"rustima": lambda: peer()["loglike"]}, as_likely
+        lambda: lw.fit_arima(y, (1, 0, 1), exog=x, trend="n").loglik,
+        {"rustima": lambda: peer()["loglike"]},
+        as_likely,
     )
 
 
 @at_sizes("Residuals of an ARMA(1,1)", (211,), (100_003,))
 def residuals(n: int) -> Contest:
-    """The peer starts from zero, so only its later values agree."""
+    import rustima
+
     y = sample(n, [0.6], [0.3])
-    fit = lw.fit_arima(y, (1, 0, 1))
-    ar, ma, mean = fit.params
-    peers = {"SciPy": lambda: lfilter([1, -ar], [1, ma], y - mean)[50:]}
-    return Contest(lambda: copy(fit).resid[50:], dict(peers))
+    fit = lw.fit_arima(y, (1, 0, 1), trend="n")
+    peer = partial(rustima.sarimax_residuals, y, (1, 0, 1), NO_SEASON, fit.params, concentrate_scale=True)
+    return Contest(lambda: copy(fit).resid, {"rustima": lambda: peer()["residuals"]}, close(1e-5))
 
 
 @at_sizes("Forecast of the airline model, steps", (12,), (3000,))

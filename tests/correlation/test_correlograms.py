@@ -135,3 +135,15 @@ def test_trials_may_have_empty_rows_at_their_ends():
     padded = np.pad(trials, [(0, 0), (1, 2), (0, 0)], constant_values=np.nan)
     for correlogram in (lw.acf, lw.pacf, lw.ccm):
         assert_allclose(correlogram(lw.Trials(padded), 3), correlogram(lw.Trials(trials), 3))
+
+
+@pytest.mark.parametrize("order", ["C", "F"])
+@pytest.mark.parametrize(("n", "k", "period"), [(30_000, 1, 7), (9001, 3, 2000), (40, 700, 12)])
+def test_long_differences_are_exactly_those_of_numpy(n, k, period, order):
+    y = np.asarray(1e9 + np.random.default_rng(n).normal(size=(n, k)), order=order)
+    y[n // 2, 0] = np.nan
+    expected = np.diff(y[period:] - y[:-period], 2, axis=0)
+    np.testing.assert_array_equal(lw.diff(y, 2, seasonal=1, period=period), expected)
+    y[n - 3, k - 1] = np.inf
+    with pytest.raises(lw.DataError, match=f"'y{k - 1}' is infinite at row {n - 3}"):
+        lw.diff(y)

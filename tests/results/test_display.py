@@ -143,3 +143,11 @@ def test_a_network_summary_names_the_cause_first():
 def test_a_forecast_summary_writes_time_as_the_data_does(index, labels):
     ahead = lw.fit_var(pd.Series(var_sample(0, 20, 1)[:, 0], index), 1).forecast(2)
     assert [row[0] for row in ahead.summary().tables[0].rows] == labels
+
+
+def test_a_table_is_the_callers_to_change():
+    fit = lw.fit_var(lw.datasets.lung_deaths(), 1)
+    for result in (fit, fit.forecast(3), fit.irf(2), lw.datasets.airline()):
+        table, before = result.to_frame(), result.to_frame().copy()
+        table.iloc[0] = table.iloc[-1]
+        assert result.to_frame().equals(before)

@@ -76,7 +76,7 @@ class Data(NamedTuple):
 
     def require_finite(self) -> None:
         """Refuse infinite values."""
-        if np.isinf(self.values).any():
+        if np.count_nonzero(np.isinf(self.values)):
             row, column = np.argwhere(np.isinf(self.values))[0]
             raise DataError(
                 f"column {self.names[column]!r} is infinite at row {row}; replace it with a finite "

@@ -1,47 +1,69 @@
 """Tables in the caller's dataframe library."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from lagwise import _checks
 from lagwise._input.dates import Dates
-from lagwise._types import Frame, Label
+from lagwise._types import Frame, Positions
+
+
+class Picked(NamedTuple):
+    """A column that repeats a few labels. Each library gathers its own text far faster than it converts Python's."""
+
+    labels: Any
+    picks: Positions
 
 
 def make_frame(columns: Mapping[Any, Any], library: str) -> Frame:
-    """Build a table from arrays, lists and `Dates`."""
+    """Build a table from arrays, lists, `Dates` and `Picked` labels."""
     module = _checks.optional_module(library, "to_frame()")
     if library == "pandas":
-        return module.DataFrame(
-            {name: c.style.to_pandas(c.stamps) if isinstance(c, Dates) else c for name, c in columns.items()}
-        )
+        return module.DataFrame({name: _for_pandas(c, module) for name, c in columns.items()}, copy=False)
     import narwhals.stable.v2 as nw
 
-    plain = {
-        str(name): c.style.to_numpy(c.stamps) if isinstance(c, Dates) else c for name, c in columns.items()
-    }
-    frame = nw.from_dict(plain, backend=module)
-    for name, column in columns.items():
-        if isinstance(column, Dates) and column.style.zone is not None:
-            zoned = nw.col(str(name)).dt.replace_time_zone("UTC").dt.convert_time_zone(column.style.zone)
-            frame = frame.with_columns(zoned)
-    return frame.to_native()
+    converted = {str(name): _for_columnar(column, module) for name, column in columns.items()}
+    return nw.from_dict(converted, backend=module).to_native()
+
+
+def _for_pandas(column: Any, pandas: Any) -> Any:
+    """Give a column that the frame may keep as its own."""
+    if isinstance(column, Dates):
+        return column.style.to_pandas(column.stamps.copy()).array
+    if isinstance(column, Picked):
+        return pandas.Index(column.labels, tupleize_cols=False).take(column.picks).array
+    return column.copy() if isinstance(column, np.ndarray) else column
+
+
+def _for_columnar(column: Any, backend: Any) -> Any:
+    import narwhals.stable.v2 as nw
+
+    if isinstance(column, Picked):
+        labels = np.asarray(column.labels)
+        if labels.dtype.kind not in "UO":
+            return labels[column.picks]
+        return nw.new_series("", labels.tolist(), backend=backend)[column.picks]
+    if not isinstance(column, Dates):
+        return column
+    if column.style.zone is None:
+        return column.style.to_numpy(column.stamps)
+    in_utc = nw.new_series("", column.stamps, backend=backend).dt.replace_time_zone("UTC")
+    return in_utc.dt.convert_time_zone(column.style.zone)
 
 
 def long_frame(axes: Mapping[Any, Any], values: Mapping[str, Any], library: str) -> Frame:
     """Build a table with a row for each cell of some arrays, and a column of labels for each of their axes."""
     sizes = [len(labels.stamps if isinstance(labels, Dates) else labels) for labels in axes.values()]
-    columns = {}
-    for (name, labels), picks in zip(axes.items(), np.indices(sizes).reshape(len(sizes), -1), strict=True):
-        columns[name] = (
-            labels._replace(stamps=labels.stamps[picks]) if isinstance(labels, Dates) else take(labels, picks)
-        )
+    places = np.indices(sizes).reshape(len(sizes), -1)
+    columns = {
+        name: _repeat(labels, picks) for (name, labels), picks in zip(axes.items(), places, strict=True)
+    }
     return make_frame(columns | {name: np.ravel(array) for name, array in values.items()}, library)
 
 
-def take(labels: Sequence[Label] | Any, picks: Any) -> Any:
-    """Pick from labels. Text stays a list of Python strings, which every library reads quickly."""
-    array = np.asarray(labels)
-    return array.astype(object)[picks].tolist() if array.dtype.kind == "U" else array[picks]
+def _repeat(labels: Any, picks: Positions) -> Any:
+    if isinstance(labels, Dates):
+        return labels._replace(stamps=labels.stamps[picks])
+    return labels[picks] if isinstance(labels, np.ndarray) else Picked(labels, picks)

@@ -7,7 +7,7 @@ from lagwise._core import causality as core
 from lagwise._record import cached, record
 from lagwise._results.fit import Savable
 from lagwise._results.summary import Summary, Table, figure, probability
-from lagwise._results.tables import make_frame, take
+from lagwise._results.tables import Picked, make_frame
 from lagwise._types import Array, Axes, DataLike, Flags, Frame, Names
 from lagwise.causality.single import choose_lags
 from lagwise.var.source import read_source
@@ -83,7 +83,7 @@ class GrangerMatrix(Savable):
     def to_frame(self) -> Frame:
         """Give the edge list: a row for each cause and effect."""
         cause, effect = np.nonzero(self._links)
-        labels = {"cause": take(self.names, cause), "effect": take(self.names, effect)}
+        labels = {"cause": Picked(self.names, cause), "effect": Picked(self.names, effect)}
         columns = ("statistic", "pvalue", "adjusted_pvalue", "magnitude", "significant")
         return make_frame(
             labels | {name: getattr(self, name)[effect, cause] for name in columns}, self.library

@@ -5,12 +5,13 @@ from typing import Any
 import numpy as np
 
 from lagwise import _checks
+from lagwise._core import correlation as core
 from lagwise._errors import DataError
 from lagwise._input import Data, Trials, read
 from lagwise._input.containers import library_of, unpack
 from lagwise._input.dates import Dates
 from lagwise._results.tables import make_frame
-from lagwise._types import Array, DataLike
+from lagwise._types import Array, DataLike, Names
 from lagwise.datasets import Dataset
 
 
@@ -37,22 +38,13 @@ def diff(y: DataLike, d: int = 1, *, seasonal: int = 0, period: int | None = Non
     >>> lw.diff(lw.datasets.airline(), seasonal=1).shape
     (131,)
     """
-    data = read(y, any_order=True)
-    data.require_finite()
-    d, seasonal = _checks.count("d", d), _checks.count("seasonal", seasonal)
+    data, d, seasonal = read(y, any_order=True), _checks.count("d", d), _checks.count("seasonal", seasonal)
     period = _period(period, data) if seasonal else 1
-    used, trials = (
-        d + seasonal * period,
-        np.split(data.values, data.trial_starts) if data.trial_starts else [data.values],
-    )
-    if used >= min(map(len, trials)):
-        raise DataError(
-            f"the differences use up {used} rows, and there are {min(map(len, trials))}; take fewer"
-        )
-    changes = [_differences(trial, [period] * seasonal + [1] * d) for trial in trials]
-    if isinstance(y, Trials):
-        return Trials([data.shaped(trial) for trial in changes], names=data.names if data.labelled else None)
-    return _like(y, data, changes[0], used)
+    if not isinstance(y, Trials):
+        return _like(y, data, _differences(data.values, data.names, d, seasonal, period))
+    trials = np.split(data.values, data.trial_starts)
+    changes = [data.shaped(_differences(trial, data.names, d, seasonal, period)) for trial in trials]
+    return Trials(changes, names=data.names if data.labelled else None)
 
 
 def _period(period: int | None, data: Data) -> int:
@@ -63,14 +55,10 @@ def _period(period: int | None, data: Data) -> int:
     return data.time.period
 
 
-def _differences(values: Array, lags: list[int]) -> Array:
-    try:
-        with np.errstate(over="raise"):
-            for lag in lags:
-                values = values[lag:] - values[:-lag]
-    except FloatingPointError:
-        raise DataError("the differences are too large for a float; rescale the data") from None
-    return values if lags else values.copy()
+def _differences(values: Array, names: Names, d: int, seasonal: int, period: int) -> Array:
+    if (used := d + seasonal * period) >= len(values):
+        raise DataError(f"the differences use up {used} rows, and there are {len(values)}; take fewer")
+    return core.differences(values, names, (period,) * seasonal + (1,) * d)
 
 
 def _dates_from(start: int, y: DataLike, data: Data) -> Dates | None:
@@ -83,8 +71,11 @@ def _dates_from(start: int, y: DataLike, data: Data) -> Dates | None:
     return Dates(stamps[start:], data.time.style)
 
 
-def _like(y: DataLike, data: Data, values: Array, used: int) -> Any:
+def _like(y: DataLike, data: Data, values: Array) -> Any:
     """Put the values in the kind of container that `y` is."""
+    if type(y) is np.ndarray:
+        return data.shaped(values)
+    used = data.n - len(values)
     dates = _dates_from(used, y, data)
     if isinstance(y, Dataset):
         return Dataset(
@@ -95,7 +86,11 @@ def _like(y: DataLike, data: Data, values: Array, used: int) -> Any:
         return data.shaped(values)
     if library == "pandas" and (y.ndim == 1 or y.shape[1] == data.k):
         index = y.index[used:] if dates is None else dates.style.to_pandas(dates.stamps).rename(y.index.name)
-        return type(y)(values[:, 0], index, name=y.name) if y.ndim == 1 else type(y)(values, index, y.columns)
+        return (
+            type(y)(values[:, 0], index, name=y.name, copy=False)
+            if y.ndim == 1
+            else type(y)(values, index, y.columns, copy=False)
+        )
     time = {} if dates is None else {dates.style.name: dates}
     frame = make_frame(time | dict(zip(data.names, values.T, strict=True)), library)
     return frame[data.names[0]] if data.univariate and dates is None else frame

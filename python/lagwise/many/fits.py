@@ -86,7 +86,7 @@ class Fits(Savable, Mapping[Any, Any]):
             name: [getattr(fit, name, np.nan) for fit in fits] for name in ("nobs", "loglik", "aicc", "bic")
         }
         models = {"model": [getattr(fit, "_title", type(fit).__name__) for fit in fits]}
-        ids = {self.roles.id: id_column(list(self.fits), 1, self.like.library)}
+        ids = {self.roles.id: id_column(list(self.fits), 1)}
         converged = {"converged": list(map(has_converged, fits))}
         return make_frame(beside(ids, models | columns | converged), self.like.library)
 

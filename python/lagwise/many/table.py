@@ -8,7 +8,7 @@ from lagwise._errors import DataError
 from lagwise._input import Data
 from lagwise._input.calendar import TimeAxis
 from lagwise._input.dates import Dates
-from lagwise._results.tables import make_frame
+from lagwise._results.tables import Picked, make_frame
 from lagwise._types import Array, Frame
 from lagwise.many.long import Roles
 
@@ -21,10 +21,10 @@ def forecast_frame(ids: list[Any], origins: list[Origin], bounds: Array, like: D
     count, _, steps, k = bounds.shape
     dates = _dates_ahead(origins, steps, roles.time)
     keys = {
-        roles.id: id_column(ids, steps * k, like.library),
+        roles.id: id_column(ids, steps * k),
         roles.time: dates._replace(stamps=dates.stamps.repeat(k)),
     }
-    series = {} if like.univariate else {"series": list(like.names) * (count * steps)}
+    series = {} if like.univariate else {"series": Picked(like.names, np.tile(np.arange(k), count * steps))}
     values = {name: bounds[:, i].ravel() for i, name in enumerate(("mean", "lower", "upper"))}
     return make_frame(beside(keys, series | values), like.library)
 
@@ -34,7 +34,7 @@ def beside(keys: dict[Any, Any], results: dict[str, Any]) -> dict[Any, Any]:
     return keys | {f"{name}_" if name in keys else name: column for name, column in results.items()}
 
 
-def id_column(ids: list[Any], repeats: int, library: str) -> Any:
+def id_column(ids: list[Any], repeats: int) -> Any:
     """Repeat each id. Whole numbers get a type that holds them all, which pyarrow would not find for itself."""
     labels = np.empty(len(ids), object)
     labels[:] = ids
@@ -43,8 +43,7 @@ def id_column(ids: list[Any], repeats: int, library: str) -> Any:
         for dtype in (np.int64, np.uint64):
             if np.iinfo(dtype).min <= lowest and highest <= np.iinfo(dtype).max:
                 return labels.astype(dtype).repeat(repeats)
-    column = labels.repeat(repeats)
-    return column if library == "pandas" else column.tolist()
+    return Picked(labels, np.arange(len(ids)).repeat(repeats))
 
 
 def _dates_ahead(origins: list[Origin], steps: int, name: str) -> Dates:

@@ -107,8 +107,9 @@ class Sample(NamedTuple):
                 "this needs the rows themselves, and a fit from LagMoments, a memory map or a Dask array keeps "
                 "only their moments; fit on data in memory, such as np.array(y[:100_000])"
             )
-        is_plain = exog is None and layout.trend != "ct"
-        return (data.values, None, None, data.trial_starts) if is_plain else self.kept_tables()
+        if layout.trend == "ct":
+            return self.kept_tables()
+        return data.values, None if exog is None else exog.values, None, data.trial_starts
 
     def kept_tables(self, start: int = 0) -> Tables:
         """Give the rows that are kept, from `start`. Time counts each trial's rows from 1."""
@@ -172,14 +173,13 @@ def read_sample(
         layout = tuple.__new__(Layout, (len(data.names), lags, trend, 0, ()))
         return tuple.__new__(Sample, (data, None, layout, None))
     regressors = read_beside(exog, data, own=own)
-    return Sample(
-        data, regressors, Layout(data.k, lags, trend, regressors.k, check_exog_lags(exog_lags, data.n))
-    )
+    layout = Layout(len(data.names), lags, trend, len(regressors.names), check_exog_lags(exog_lags, data.n))
+    return Sample(data, regressors, layout)
 
 
 def check_exog_lags(value: Any, n: int) -> tuple[int, ...]:
     """Give the lags of the regressors, from the longest or from a list."""
-    if np.ndim(value) == 0:
+    if type(value) is int or np.ndim(value) == 0:
         # Lags past the data's length leave no rows, which the core reports.
         return tuple(range(min(_checks.count("exog_lags", value), n) + 1))
     lags = tuple(_checks.count("each of exog_lags", lag) for lag in value)

@@ -121,8 +121,7 @@ pub mod runtime {
     /// `df` holds one number for all, or one for each statistic.
     #[pyfunction]
     fn t_pvalues<'py>(py: Python<'py>, t: Input, df: Input) -> PyResult<Output<'py>> {
-        let pairs = arrays::values(&t)?.iter().zip(arrays::values(&df)?.iter().cycle());
-        let tails = run(py, || Ok(pairs.map(|(&t, &df)| distributions::t_two_tails(t, df)).collect()))?;
-        Ok(arrays::vector(py, tails))
+        let (t, df) = (arrays::values(&t)?, arrays::values(&df)?);
+        Ok(arrays::vector(py, run(py, || distributions::t_pvalues(t, df))?))
     }
 }

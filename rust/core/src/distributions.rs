@@ -5,6 +5,8 @@ use std::f64::consts::SQRT_2;
 use libm::lgamma;
 use statrs::function::{erf::erfc_inv, gamma::gamma_ur};
 
+use crate::{Result, exec};
+
 /// P(Z > z) for a standard normal Z.
 pub fn normal_tail(z: f64) -> f64 {
     0.5 * libm::erfc(z / SQRT_2)
@@ -38,6 +40,17 @@ pub fn f_tail(f: f64, df1: f64, df2: f64) -> f64 {
 /// P(|T| > |t|) for Student's T. An infinite `df` gives the normal law.
 pub fn t_two_tails(t: f64, df: f64) -> f64 {
     if df.is_infinite() { 2.0 * normal_tail(t.abs()) } else { f_tail(t * t, 1.0, df) }
+}
+
+/// [`t_two_tails`] for each statistic. `dfs` holds one number for all, or one for each.
+pub fn t_pvalues(statistics: &[f64], dfs: &[f64]) -> Result<Vec<f64>> {
+    const PIECE: usize = 256;
+    let pieces =
+        exec::map(statistics.chunks(PIECE).enumerate(), 8000 * statistics.len(), |(index, piece)| {
+            let dfs = dfs.iter().cycle().skip(index * PIECE % dfs.len());
+            Ok(piece.iter().zip(dfs).map(|(&t, &df)| t_two_tails(t, df)).collect::<Vec<f64>>())
+        })?;
+    Ok(pieces.concat())
 }
 
 /// The `t` with P(|T| < t) = `level`. An infinite `df` gives the normal law.
@@ -83,24 +96,22 @@ fn incomplete_beta(a: f64, b: f64, odds: f64) -> f64 {
     }
 }
 
-/// The continued fraction of DLMF 8.17.22, by Lentz's method. It takes O(sqrt(max(a, b))) terms.
+/// The continued fraction of DLMF 8.17.22, by the recurrence of its convergents. It takes O(sqrt(max(a, b))) terms.
 fn beta_fraction(a: f64, b: f64, x: f64) -> f64 {
-    let nonzero = |value: f64| if value == 0.0 { 1e-300 } else { value };
-    let (mut value, mut upper, mut lower) = (1.0, 1.0, 0.0);
+    // The last two numerators and denominators, scaled so that the last numerator is 1.
+    let (mut older_numerator, mut older, mut value) = (1.0, 0.0, 1.0);
     for m in (0..1_000_000).map(f64::from) {
-        let odd = -(a + m) * (a + b + m) / ((a + 2.0 * m) * (a + 2.0 * m + 1.0));
-        let even = (m + 1.0) * (b - m - 1.0) / ((a + 2.0 * m + 1.0) * (a + 2.0 * m + 2.0));
-        let previous = value;
-        for term in [odd * x, even * x] {
-            lower = 1.0 / nonzero(1.0 + term * lower);
-            upper = nonzero(1.0 + term / upper);
-            value *= upper * lower;
-        }
+        let odd = -x * (a + m) * (a + b + m) / ((a + 2.0 * m) * (a + 2.0 * m + 1.0));
+        let even = x * (m + 1.0) * (b - m - 1.0) / ((a + 2.0 * m + 1.0) * (a + 2.0 * m + 2.0));
+        let (numerator, denominator) = (1.0 + odd * older_numerator, value + odd * older);
+        let (gain, previous) = (1.0 / (numerator + even), value);
+        (older_numerator, older, value) =
+            (numerator * gain, denominator * gain, (denominator + even * value) * gain);
         if (value - previous).abs() <= 1e-15 * value.abs() {
             break;
         }
     }
-    1.0 / value
+    value
 }
 
 #[cfg(test)]

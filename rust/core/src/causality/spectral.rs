@@ -7,11 +7,16 @@ use crate::{Error, Result};
 
 const SUBJECT: &str = "spectral measures";
 
-/// Each squared modulus over the total of its `group`, such as its row.
-fn shares(values: &[Complex], k: usize, group: impl Fn(usize) -> usize) -> Vec<f64> {
-    let mut totals = vec![0.0; k];
-    values.iter().enumerate().for_each(|(at, value)| totals[group(at)] += value.norm_sqr());
-    values.iter().enumerate().map(|(at, value)| value.norm_sqr() / totals[group(at)]).collect()
+/// Each squared modulus over the total of its row, or else of its column.
+fn shares(values: &[Complex], k: usize, by_row: bool) -> Vec<f64> {
+    let mut squares: Vec<f64> = values.iter().map(Complex::norm_sqr).collect();
+    let (between, within) = if by_row { (k, 1) } else { (1, k) };
+    for group in 0..k {
+        let places = || (0..k).map(|member| group * between + member * within);
+        let total: f64 = places().map(|at| squares[at]).sum();
+        places().for_each(|at| squares[at] /= total);
+    }
+    squares
 }
 
 /// Fails where a measure has no value: at the frequency of an MA root on the unit circle.
@@ -29,14 +34,14 @@ pub fn pdc(process: &Process, frequencies: &[f64]) -> Result<Vec<f64>> {
     process.require_stationary(SUBJECT)?;
     require_fundamental(process)?;
     let k = process.k();
-    defined(process.by_frequency(frequencies, |f| shares(&process.inverse_transfer(f), k, |at| at % k))?)
+    defined(process.by_frequency(frequencies, |f| shares(&process.inverse_transfer(f), k, false))?)
 }
 
 /// The directed transfer function: `|H[i][j]|^2`, as a share of its row.
 pub fn dtf(process: &Process, frequencies: &[f64]) -> Result<Vec<f64>> {
     process.require_stationary(SUBJECT)?;
     let k = process.k();
-    defined(process.by_frequency(frequencies, |f| shares(&process.transfer(f), k, |at| at / k))?)
+    defined(process.by_frequency(frequencies, |f| shares(&process.transfer(f), k, true))?)
 }
 
 /// `|S[i][j]|^2 / (S[i][i] S[j][j])`.

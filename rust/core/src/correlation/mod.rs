@@ -1,9 +1,11 @@
 //! Sample correlograms. `acov[h][i][j] = cov(y_i[t], y_j[t-h])`, with divisor `n`.
 
 mod columns;
+mod differences;
 mod partial;
 mod sample;
 
 pub use columns::{Correlogram, by_column};
+pub use differences::differences;
 pub use partial::{PacfMethod, iacf, pacf, partial_correlation};
 pub use sample::{Missing, Sample, yule_walker};

@@ -45,14 +45,17 @@ fn eliminate(a: &mut [Complex], size: usize, rhs: &mut [Complex]) {
 /// `a middle a*`.
 pub fn sandwich_complex(a: &[Complex], middle: &[Complex], size: usize) -> Vec<Complex> {
     if size <= SMALL {
-        let entry = |at: usize, term: &dyn Fn(usize, usize, usize) -> Complex| {
-            (0..size).map(|m| term(at / size, m, at % size)).sum()
-        };
-        let left: Vec<Complex> =
-            (0..a.len()).map(|at| entry(at, &|i, m, j| a[i * size + m] * middle[m * size + j])).collect();
-        return (0..a.len())
-            .map(|at| entry(at, &|i, m, j| left[i * size + m] * a[j * size + m].conj()))
-            .collect();
+        let mut out = vec![Complex::default(); size * size];
+        for (own, out) in a.chunks_exact(size).zip(out.chunks_exact_mut(size)) {
+            let mut left = [Complex::default(); SMALL];
+            for (weight, row) in own.iter().zip(middle.chunks_exact(size)) {
+                left.iter_mut().zip(row).for_each(|(sum, value)| *sum += weight * value);
+            }
+            for (entry, other) in out.iter_mut().zip(a.chunks_exact(size)) {
+                *entry = left.iter().zip(other).map(|(left, other)| left * other.conj()).sum();
+            }
+        }
+        return out;
     }
     // Read as column-major, each slice is its matrix's transpose.
     let transposed = |values| MatRef::from_column_major_slice(values, size, size);
