@@ -57,6 +57,7 @@ class Process(Savable):
     def __init__(
         self, ar: Any = (), ma: Any = (), const: Any = 0, noise_cov: Any = 1, *, names: Names | None = None
     ) -> None:
+        const, noise_cov = _in_order_of(names, const), _in_order_of(names, noise_cov)
         given = {"ar": ar, "ma": ma, "const": const, "noise_cov": noise_cov}
         parts, univariate = _with_axes(
             {name: _checks.finite_array(name, value) for name, value in given.items()}
@@ -248,6 +249,14 @@ class Process(Savable):
             ar, ma = (", ".join(f"{value:.4g}" for value in lags) for lags in (self.ar, self.ma))
             return f"Process(ar=[{ar}], ma=[{ma}], const={self.const:.4g}, noise_cov={self.noise_cov:.4g})"
         return f"Process({len(self.names)} series, {len(self.ar)} AR lags, {len(self.ma)} MA lags)"
+
+
+def _in_order_of(names: Names | None, value: Any) -> Any:
+    """Match a pandas vector or matrix to the series by name, if it has their names."""
+    order = list(names) if names is not None and np.iterable(names) else []
+    if not hasattr(value, "iloc") or set(value.index) != set(order):
+        return value
+    return value.loc[order] if value.ndim == 1 else value.loc[order, order]
 
 
 def _with_axes(given: dict[str, Array]) -> tuple[ProcessParts, bool]:

@@ -148,3 +148,11 @@ def test_a_process_refuses_columns_that_are_partly_its_own_and_out_of_place():
     with pytest.raises(ValueError, match="neither by name nor by position"):
         process.forecast(y[["c", "b", "a"]].rename(columns={"a": "A"}), 1)
     assert_array_equal(process.forecast(y.rename(columns={"a": "A"}), 1).mean, process.forecast(y, 1).mean)
+
+
+def test_labelled_values_are_matched_by_name():
+    y = pd.DataFrame(var_sample(0, 50), columns=list("abc"))
+    process = lw.Process(const=y.mean()[::-1], noise_cov=y.cov().iloc[::-1, ::-1], names=y.columns)
+    assert_array_equal(np.vstack([process.const, process.noise_cov]), np.vstack([y.mean(), y.cov()]))
+    with pytest.raises(ValueError, match="no column 'a'"):
+        lw.fit_var(y, 1).append(pd.Series({"c": 1.0, "b": 2.0, "A": 3.0}))

@@ -47,6 +47,13 @@ def test_with_regressors_it_is_the_delta_method(mask):
     )
 
 
+@pytest.mark.parametrize("mask", [None, np.tri(3, dtype=bool)[None]])
+def test_parameter_uncertainty_grows_through_missing_last_rows(mask):
+    fit = lw.fit_var(Y, 1, trend="ct", mask=mask)
+    later = fit.append(np.full((3, 3), np.nan)).forecast(2, parameter_uncertainty=True)
+    assert_allclose(later.stderr, fit.forecast(5, parameter_uncertainty=True).stderr[3:])
+
+
 def test_missing_last_rows_push_the_forecast_on():
     padded = np.vstack([Y, np.full((2, 3), np.nan)])
     short, long = lw.fit_var(padded, 2, trend="ct").forecast(3), lw.fit_var(Y, 2, trend="ct").forecast(5)

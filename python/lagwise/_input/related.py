@@ -118,7 +118,8 @@ def _as_rows(source: DataLike, known: Data, role: str) -> Contents:
     """Open a table that may be a single row: a number, or one value for each of several columns."""
     contents = unpack([source] if np.isscalar(source) else source, role)
     if contents.univariate and known.k > 1 and len(contents.parts[0]) == known.k and contents.dates is None:
-        if hasattr(source, "iloc") and set(source.index) == set(known.names):
+        shared = set(source.index).intersection(known.names) if hasattr(source, "iloc") else set()
+        if len(shared) == known.k or any(isinstance(name, str) for name in shared):
             return unpack(source.to_frame().T.infer_objects(), role)
         return unpack(contents.parts[0].T, role)
     return contents

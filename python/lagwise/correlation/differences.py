@@ -86,11 +86,9 @@ def _like(y: DataLike, data: Data, values: Array) -> Any:
         return data.shaped(values)
     if library == "pandas" and (y.ndim == 1 or y.shape[1] == data.k):
         index = y.index[used:] if dates is None else dates.style.to_pandas(dates.stamps).rename(y.index.name)
-        return (
-            type(y)(values[:, 0], index, name=y.name, copy=False)
-            if y.ndim == 1
-            else type(y)(values, index, y.columns, copy=False)
-        )
+        if y.ndim == 1:
+            return type(y)(values[:, 0], index, name=y.name, copy=False)
+        return type(y)(values, index, y.columns, copy=False)
     time = {} if dates is None else {dates.style.name: dates}
     frame = make_frame(time | dict(zip(data.names, values.T, strict=True)), library)
     return frame[data.names[0]] if data.univariate and dates is None else frame

@@ -1,23 +1,21 @@
-//! Forecasts, and the variance that estimating the coefficients adds to them.
+//! Forecasts and future paths, with the coefficients taken as known.
 
-use super::estimate::sensitivities;
 use super::residuals::forcing;
-use super::{Layout, Mask, Sample};
-use crate::linalg::vector::{add_scaled, dot};
-use crate::linalg::{self, Matrix};
-use crate::moments::Factor;
+use super::{Layout, Sample};
+use crate::linalg::Matrix;
+use crate::linalg::vector::add_scaled;
 use crate::process::{Process, require_finite};
 use crate::rows::Rows;
-use crate::{Error, Result, exec, likelihood, limits};
+use crate::{Error, Result, likelihood, limits};
 
 /// The view ahead from the end of a sample.
 pub struct Outlook {
     /// The model, with no constant: that is part of the path.
-    process: Process,
-    steps: usize,
+    pub(super) process: Process,
+    pub(super) steps: usize,
     /// The last `lags` complete rows, the incomplete rows after them, and the `steps` rows ahead,
     /// as expected from the complete rows alone.
-    pub(crate) path: Vec<f64>,
+    pub(super) path: Vec<f64>,
     /// If the sample ends in incomplete rows: the law, given them, of the departures from `path`.
     departures: Option<likelihood::Outlook>,
 }
@@ -101,95 +99,4 @@ pub fn rows_ahead(layout: &Layout, y: Rows, trial_start: usize, steps: usize) ->
     let lags_start = y.n().saturating_sub(layout.memory()).max(trial_start);
     let start = if from(lags_start).iter().any(|value| value.is_nan()) { trial_start } else { lags_start };
     Ok((from(start).iter().copied().chain(std::iter::repeat_n(f64::NAN, steps * y.k())).collect(), start))
-}
-
-/// What estimation adds to each forecast's variance, to first order.
-///
-/// Coefficient errors disturb step `h` by their product with that step's regressors, and the AR
-/// recursion carries the disturbances on. A plain VAR averages over forecast origins like those in
-/// the sample, which is Luetkepohl's `Omega(h) / nobs`. With regressors or a mask, the origin is the real one.
-pub fn estimation_variances(
-    layout: &Layout,
-    sample: &Sample,
-    factor: &Factor,
-    mask: Mask,
-    coefficients: &Matrix,
-    outlook: &Outlook,
-) -> Result<Vec<f64>> {
-    let (k, steps) = (layout.k, outlook.steps);
-    let sensitivities = sensitivities(layout, factor, mask)?;
-    // For each equation, or once for all: a row per step, of that step's weights on independent errors.
-    let loadings: Vec<Matrix> = if mask.is_none() && layout.exog_k == 0 {
-        vec![average_loadings(layout, factor, coefficients, &sensitivities[0], steps)?]
-    } else {
-        let regressors = future_regressors(layout, sample, outlook)?;
-        sensitivities.iter().map(|sensitivity| regressors.view().times(sensitivity.t())).collect()
-    };
-    let root = outlook.process.noise_root()?;
-    let mut variances = vec![0.0; steps * k];
-    for error in 0..loadings[0].cols() {
-        exec::checkpoint()?;
-        let mut effects = vec![0.0; limits::array_size("the forecast", &[steps, k, k])?];
-        for (row, effect) in effects.chunks_mut(k).enumerate() {
-            add_scaled(effect, loadings[row % k % loadings.len()][(row / k, error)], root.row(row % k));
-        }
-        outlook.process.ar.recurse(&mut effects, k, 1)?;
-        variances
-            .iter_mut()
-            .zip(effects.chunks(k))
-            .for_each(|(variance, effect)| *variance += dot(effect, effect));
-    }
-    require_finite(&variances)?;
-    Ok(variances)
-}
-
-/// The constant and the regressors of each step ahead, with forecasts for the unknown lags.
-fn future_regressors(layout: &Layout, sample: &Sample, outlook: &Outlook) -> Result<Matrix> {
-    let mut y = sample.y.values().to_vec();
-    let first = y.len() - outlook.path.len();
-    y[first..]
-        .iter_mut()
-        .zip(&outlook.path)
-        .filter(|(y, _)| y.is_nan())
-        .for_each(|(y, &expected)| *y = expected);
-    let design = layout.design(&Sample { y: Rows::new(&y, layout.k), ..*sample })?;
-    let (end, m) = (sample.y.n(), layout.regressors());
-    let rows = (end - outlook.steps..end)
-        .flat_map(|t| std::iter::once(1.0).chain(design.row(t).into_iter().take(m)));
-    Ok(Matrix::from_vec(outlook.steps, m + 1, rows.collect()))
-}
-
-/// Loadings whose inner products are `tr(B^i' G^-1 B^j G) / nobs`, where `B` moves the regressors
-/// one step on and `G` is their second moment. The columns of `G`'s root stand in for all origins.
-fn average_loadings(
-    layout: &Layout,
-    factor: &Factor,
-    coefficients: &Matrix,
-    whitener: &Matrix,
-    steps: usize,
-) -> Result<Matrix> {
-    let (k, m, first_lag) = (layout.k, layout.regressors(), 1 + layout.outside());
-    let (root_n, means) = ((factor.nobs as f64).sqrt(), factor.means());
-    let mut origins = Matrix::from_fn(m + 1, m + 1, |i, j| match (i, j) {
-        (0, 0) => f64::from(factor.has_constant),
-        (0, _) => 0.0,
-        (_, 0) => means[i - 1],
-        _ => factor.lower[(i - 1, j - 1)] / root_n,
-    });
-    let mut loadings = Vec::with_capacity(limits::array_size("the forecast", &[steps, m + 1, m + 1])?);
-    for _ in 0..steps {
-        exec::checkpoint()?;
-        loadings.extend(whitener.times(&origins).into_vec());
-        let next = coefficients.times(&origins);
-        if layout.has_slope {
-            origins[(1, 0)] += 1.0;
-        }
-        if layout.lags > 0 {
-            let lags = &mut origins.values_mut()[first_lag * (m + 1)..];
-            lags.rotate_right(k * (m + 1));
-            lags[..k * (m + 1)].copy_from_slice(next.values());
-        }
-    }
-    let loadings = Matrix::from_vec(steps, (m + 1) * (m + 1), loadings);
-    Ok(if steps < loadings.cols() { linalg::semidefinite_root(&loadings.view().gram()) } else { loadings })
 }

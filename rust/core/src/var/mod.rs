@@ -13,17 +13,19 @@ mod pieces;
 mod refine;
 mod resample;
 mod residuals;
+mod uncertainty;
 
 use std::ops::Range;
 
 pub use bootstrap::bootstrap;
 pub use estimate::{Estimates, Mask, coefficient_covariance, estimate};
-pub use forecast::{Outlook, estimation_variances, rows_ahead};
+pub use forecast::{Outlook, rows_ahead};
 pub use order::{OrderTable, compare_orders, default_max_lags};
 pub use pieces::finished_heads;
 pub use refine::refine;
 pub use resample::Resampler;
 pub use residuals::{noise_loglik, residuals};
+pub use uncertainty::estimation_variances;
 
 use crate::linalg::Matrix;
 use crate::moments::{Design, Factor, Precision, Term};

@@ -1,14 +1,13 @@
 //! What estimation adds to the uncertainty of responses and forecasts. The rank is taken as known.
 
 use super::Form;
+use crate::Result;
 use crate::bands::{Bands, Plan, bands};
-use crate::linalg::vector::{add_scaled, dot};
-use crate::linalg::{self, Matrix};
+use crate::linalg::Matrix;
+use crate::linalg::vector::add_scaled;
 use crate::moments::{Factor, Precision};
-use crate::process::{Lags, Response, require_finite};
-use crate::rows::Rows;
-use crate::var::{Layout, Outlook, Resampler, Sample};
-use crate::{Result, exec, limits};
+use crate::process::Response;
+use crate::var::{Outlook, Resampler, Sample};
 
 /// Percentile bands of a response, by the residual bootstrap. Each draw estimates `beta` again.
 pub fn bootstrap(
@@ -47,50 +46,15 @@ pub fn estimation_variances(
     let (layout, estimates) = (&form.layout, form.fit(factor, Some(rank))?.normalized(form)?);
     let coefficients = estimates.coefficients(form);
     let outlook = Outlook::new(layout, ahead, &coefficients, estimates.noise_cov(), steps)?;
-    let whitened = path_regressors(layout, ahead, &outlook.path)?.view().times(estimates.whitener(form).t());
+    let whitened = outlook.unseen_regressors(layout, ahead)?.view().times(estimates.whitener(form).t());
     let mut along_alpha = estimates.alpha.clone();
     estimates.relation_root().view().solve_lower(along_alpha.view_mut().t());
 
-    let (ar, rows, given_beta) = (layout.ar(&coefficients), whitened.rows(), form.short_run() + rank);
-    let mut variances = vec![0.0; rows * layout.k];
-    for (root, columns) in
-        [(&estimates.noise_root, 0..given_beta), (&along_alpha, given_beta..whitened.cols())]
-    {
-        if root.cols() > 0 {
-            add_disturbances(&mut variances, &ar, root, whitened.block(0..rows, columns).to_matrix())?;
-        }
-    }
-    require_finite(&variances)?;
-    Ok(variances.split_off((rows - steps) * layout.k))
-}
-
-/// The constant and the regressors of each row that an [`Outlook`]'s path predicts.
-fn path_regressors(layout: &Layout, sample: &Sample, path: &[f64]) -> Result<Matrix> {
-    let (observed, m) = (sample.y.values(), layout.regressors());
-    let y = [&observed[..observed.len() - path.len()], path].concat();
-    let design = layout.design(&Sample { y: Rows::new(&y, layout.k), ..*sample })?;
-    let (end, count) = (sample.y.n(), path.len() / layout.k - layout.lags);
-    limits::array_size("the forecast", &[count, m + 1])?;
-    let rows = (end - count..end).flat_map(|t| std::iter::once(1.0).chain(design.row(t).into_iter().take(m)));
-    Ok(Matrix::from_vec(count, m + 1, rows.collect()))
-}
-
-/// Adds the variances of `x[t] = sum_i ar[i] x[t-1-i] + root E weights[t]`, where `E` is standard normal.
-fn add_disturbances(variances: &mut [f64], ar: &Lags, root: &Matrix, weights: Matrix) -> Result<()> {
-    // Only the inner products of the rows of `weights` matter.
-    let weights = if weights.rows() < weights.cols() { linalg::compress(weights) } else { weights };
-    let size = limits::array_size("the forecast", &[weights.rows(), root.rows(), root.cols()])?;
-    let mut effects = vec![0.0; size];
-    for column in 0..weights.cols() {
-        exec::checkpoint()?;
-        effects.fill(0.0);
-        for (t, effect) in effects.chunks_mut(root.values().len()).enumerate() {
-            add_scaled(effect, weights[(t, column)], root.values());
-        }
-        ar.recurse(&mut effects, root.cols(), 1)?;
-        for (variance, effect) in variances.iter_mut().zip(effects.chunks(root.cols())) {
-            *variance += dot(effect, effect);
-        }
-    }
-    Ok(())
+    let part = |root, columns| {
+        outlook.disturbance_variances(root, vec![whitened.block(0..whitened.rows(), columns).to_matrix()])
+    };
+    let given_beta = form.short_run() + rank;
+    let mut variances = part(&estimates.noise_root, 0..given_beta)?;
+    add_scaled(&mut variances, 1.0, &part(&along_alpha, given_beta..whitened.cols())?);
+    Ok(variances)
 }
