@@ -139,6 +139,7 @@ def johansen(v, **options):
 def vecm(v, trend):
     fit = lw.fit_vecm(v.y, 2, 2, trend=trend)
     return of_fit(v, fit) | {
+        "full stderr": v.spreads(fit.forecast(STEPS, parameter_uncertainty=True).stderr),
         "long run": v.slopes(fit.alpha @ fit.beta.T),
         "gamma stderr": np.abs(v.slopes(fit.gamma_stderr)),
     }

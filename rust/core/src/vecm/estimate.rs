@@ -113,14 +113,15 @@ impl Estimates {
         combinations
     }
 
-    /// Rows that combine the levels VAR's constant and regressors into orthonormal variables, which span
-    /// those of [`Self::regressors`] in turn.
-    pub(super) fn whitener(&self, form: &Form) -> Matrix {
-        let mut whitener = self.regressors(form);
-        let all = 0..whitener.rows();
-        let root = linalg::compress(whitener.view().times(self.root.block(all.clone(), all)));
-        root.view().solve_lower(whitener.view_mut());
-        form.on_levels(&whitener)
+    /// Turns rows of the levels VAR's constant and regressors into orthonormal variables, which span those
+    /// of [`Self::regressors`] in turn. One matrix for both steps would cancel terms in the level's square.
+    pub(super) fn whiten(&self, form: &Form, rows: &Matrix) -> Matrix {
+        let combinations = self.regressors(form);
+        let all = 0..combinations.rows();
+        let root = linalg::compress(combinations.view().times(self.root.block(all.clone(), all)));
+        let mut variables = rows.view().times(form.on_levels(&combinations).t());
+        root.view().solve_lower(variables.view_mut().t());
+        variables
     }
 
     /// The root of `alpha' noise_cov^-1 alpha`, which is the information about `beta` for each unit of `x`.
