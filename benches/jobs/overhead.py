@@ -2,28 +2,57 @@
 
 import subprocess
 import sys
+from functools import cache, partial
 
 import lagwise as lw
 import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
-from harness import Contest, job
+from harness import Contest, best_time, job
+from jobs.var import series
 
-Y = np.random.default_rng(0).standard_normal((125, 3))
-COLUMNS = {"date": pd.date_range("1990", periods=125, freq="QS").to_numpy()} | dict(
-    zip("abc", Y.T, strict=True)
-)
-FRAMES = {
-    "pandas, date index": pd.DataFrame(COLUMNS).set_index("date"),
-    "pandas, date column": pd.DataFrame(COLUMNS),
-    "polars, date column": pl.DataFrame(COLUMNS),
-    "pyarrow, date column": pa.table(COLUMNS),
+CONTAINERS = {
+    "pandas, date index": lambda columns: pd.DataFrame(columns).set_index("date"),
+    "pandas, date column": pd.DataFrame,
+    "polars": pl.DataFrame,
+    "pyarrow": pa.table,
 }
-for form, frame in FRAMES.items():
-    job(f"VAR from {form}", "125 x 3", max_seconds=3e-4)(
-        lambda frame=frame: Contest(lambda: lw.fit_var(frame, 2))
+#: The number of series that each call takes, and the call. `x` has the same rows, and two columns.
+CALLS = {
+    "VAR": (3, lambda y, x: lw.fit_var(y, 2)),
+    "VAR with dated regressors": (3, lambda y, x: lw.fit_var(y, 2, exog=x)),
+    "PACF": (1, lambda y, x: lw.pacf(y, 20)),
+    "ARIMA, with its forecast's dates": (1, lambda y, x: lw.fit_arima(y, (1, 0, 0)).forecast(8).index),
+    "Granger matrix": (7, lambda y, x: lw.granger_matrix(y, 2)),
+}
+
+
+def dated(values, container):
+    dates = pd.date_range("1990", periods=len(values), freq="QS" if len(values) < 1000 else "min")
+    return container(
+        {"date": dates.to_numpy()} | {f"s{j}": column.copy() for j, column in enumerate(values.T)}
     )
+
+
+def added_time(n, k, call, container):
+    """What frames add to the same call on arrays."""
+    tables = series(n, k), np.random.default_rng(0).standard_normal((n, 2))
+    frames = [dated(table, container) for table in tables]
+    return Contest(
+        cache(lambda: best_time(lambda: call(*frames))[0] - best_time(lambda: call(*tables))[0]),
+        self_timed=True,
+    )
+
+
+for name, (k, call) in CALLS.items():
+    for form, container in CONTAINERS.items():
+        allowed = 6e-4 if "regressors" in name else 3e-4
+        job(f"Added by {form}: {name}", f"125 x {k}", max_seconds=allowed)(
+            partial(added_time, 125, k, call, container)
+        )
+for form, container in CONTAINERS.items():
+    job(f"Added by {form}: VAR", "200,003 x 3")(partial(added_time, 200_003, *CALLS["VAR"], container))
 
 
 def import_time(statement):
