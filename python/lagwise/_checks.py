@@ -33,7 +33,7 @@ def count(name: str, value: Any, least: int = 0) -> int:
 
 def number(name: str, value: Any, least: float = -math.inf) -> float:
     """Check for a finite number of at least `least`."""
-    if type(value) is not float and (isinstance(value, bool) or not isinstance(value, Real)):
+    if type(value) not in (float, int) and (isinstance(value, bool) or not isinstance(value, Real)):
         raise TypeError(f"{name} must be a number, not {value!r}")
     if not math.isfinite(value) or value < least:
         bound = "" if least == -math.inf else f" and at least {least:g}"

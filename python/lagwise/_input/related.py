@@ -127,8 +127,9 @@ def _as_rows(source: DataLike, known: Data, role: str) -> Contents:
 
 def read_future(source: DataLike, exog: Data | None, data: Data, steps: int) -> Array | None:
     """Read the regressors of the `steps` rows after `data`, if the model has any."""
-    _require_same_presence(source, exog, f"their {steps} future rows")
-    if exog is None:
+    if source is None or exog is None:
+        if source is not exog:
+            raise _one_sided(exog, f"their {steps} future rows")
         return None
     contents = _as_rows(source, exog, "x")
     future = arrange(contents._replace(dates=None), "exog")
@@ -163,16 +164,17 @@ def _by_future_date(values: Array, dates: Dates, data: Data, steps: int) -> Arra
     raise DataError(f"exog has no row for {absent}; give it the {steps} dates that follow the data")
 
 
-def _require_same_presence(source: DataLike, exog: Data | None, what: str) -> None:
-    if exog is None and source is not None:
-        raise ValueError("the model has no regressors; leave exog out")
-    if exog is not None and source is None:
-        raise ValueError(f"the model has the regressors {list(exog.names)}; pass {what} as exog")
+def _one_sided(exog: Data | None, what: str) -> ValueError:
+    """Give the error for regressors that only the model has, or only the call."""
+    if exog is None:
+        return ValueError("the model has no regressors; leave exog out")
+    return ValueError(f"the model has the regressors {list(exog.names)}; pass {what} as exog")
 
 
 def extend(data: Data, exog: Data | None, y_new: DataLike, exog_new: DataLike) -> tuple[Data, Data | None]:
     """Give the series and its regressors with new rows after the last. New `Trials` stay separate."""
-    _require_same_presence(exog_new, exog, "their new rows")
+    if (exog_new is None) != (exog is None):
+        raise _one_sided(exog, "their new rows")
     if isinstance(y_new, Recording):
         new, dates = read(y_new), None
         starts = (*data.trial_starts, data.n, *(data.n + start for start in new.trial_starts))

@@ -95,7 +95,8 @@ def tables(data: Data, exog: Data | None) -> Tables:
 
 def whole_numbers(name: str, value: Any, parts: str) -> Any:
     """Check for a whole number for each letter of `parts`."""
-    if isinstance(value, str | Mapping) or not hasattr(value, "__len__") or len(value) != len(parts):
+    is_sequence = type(value) is tuple or (hasattr(value, "__len__") and not isinstance(value, str | Mapping))
+    if not is_sequence or len(value) != len(parts):
         raise ValueError(f"{name} must be {len(parts)} whole numbers, ({', '.join(parts)}), not {value!r}")
     for number in value:
         if type(number) is not int or not 0 <= number <= _MAX_ORDER:

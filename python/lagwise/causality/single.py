@@ -1,5 +1,6 @@
 """Granger tests, one question at a time."""
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -53,6 +54,10 @@ def _groups(names: Names, roles: tuple[str, str], first: Any, second: Any, given
             f"column {names[twice]!r} is in {places[0]} and again in {places[1]}; name each column once"
         )
     return groups
+
+
+def _labels(names: Names, groups: Iterable[list[int]]) -> list[Names]:
+    return [tuple(map(names.__getitem__, group)) for group in groups]
 
 
 def _listed(names: Names) -> str:
@@ -197,7 +202,7 @@ def _answer(
         sample.layout, (factor, tables), sample.names, question, test, robust
     )
     statistic, pvalue, df, residual_df = outcome
-    cause, effect, given = [tuple([data.names[j] for j in group]) for group in question[:3]]
+    cause, effect, given = _labels(data.names, question[:3])
     condition = f"given the past of {_listed(effect + given)}"
     null = f"the past of {_listed(cause)} does not help to predict {_listed(effect)}, {condition}"
     degrees = (
@@ -240,14 +245,13 @@ def instantaneous_causality(
     """
     if not isinstance(between, tuple | list) or len(between) != 2:
         raise ValueError(f"between must be a pair of groups, such as ('a', ['b', 'c']), not {between!r}")
-    source = Source(read_sample(y, trend, own=False))
-    data = source.sample.data
+    data = read(y)
     groups = _groups(data.names, ("the first group", "the second group"), *between, None)[:2]
-    layout = source.sample.with_lags(
-        choose_lags(source, lags) if isinstance(lags, str) else _checks.count("lags", lags)
-    ).layout
-    statistic, pvalue, df, _ = core.instantaneous(layout, source.factor(layout), *groups)
-    first, second = (_listed(tuple(data.names[j] for j in group)) for group in groups)
+    if isinstance(lags, str):
+        lags = choose_lags(Source(read_sample(data, trend, own=False)), lags)
+    sample = read_sample(data, trend, own=False, lags=_checks.count("lags", lags))
+    statistic, pvalue, df, _ = core.instantaneous(sample.layout, sample.tables(), sample.names, *groups)
+    first, second = map(_listed, _labels(data.names, groups))
     null = f"the noise of {first} is uncorrelated with that of {second}"
     return Test("Instantaneous causality", null, statistic, pvalue, df, data.names, data.library)
 
@@ -321,5 +325,5 @@ def partial_granger(
         magnitude, pvalue, nobs = core.partial(
             sample.layout, sample.tables(), sample.names, question, *plan, report
         )
-    cause, effect = (tuple(names[j] for j in group) for group in (causes, effects))
+    cause, effect = _labels(names, (causes, effects))
     return PartialGranger(cause, effect, lags, nobs, magnitude, pvalue, sample.data.library)

@@ -145,7 +145,7 @@ class Sample(NamedTuple):
     def tables_ahead(self, steps: int, exog: DataLike) -> Tables:
         """Give the rows that a forecast starts from, and then `steps` rows in which ``y`` is missing."""
         data, layout = self.data, self.layout
-        future = None if exog is None and self.exog is None else read_future(exog, self.exog, data, steps)
+        future = read_future(exog, self.exog, data, steps)
         trial_start = data.trial_starts[-1] if data.trial_starts else 0
         y, start = core.rows_ahead(layout, data.values, trial_start, steps)
         regressors = None if self.exog is None else np.concatenate([self.exog.values[start:], future])

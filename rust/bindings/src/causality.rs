@@ -79,14 +79,17 @@ pub mod causality {
 
     #[pyfunction]
     fn instantaneous(
-        py: Python<'_>,
         layout: LayoutParts,
-        factor: FactorParts<Input>,
+        sample: SampleParts,
+        names: Names,
         first: Vec<usize>,
         second: Vec<usize>,
     ) -> PyResult<Test> {
-        let (layout, factor) = (var::layout(layout), arrays::factor(&factor)?);
-        run(py, || causality::instantaneous(&layout, &factor, &first, &second).map(tuple))
+        let (layout, sample) = (var::layout(layout), var::sample(&sample)?);
+        run_on(names, || {
+            let factor = layout.factor(&sample, Precision::Full)?;
+            causality::instantaneous(&layout, &factor, &first, &second).map(tuple)
+        })
     }
 
     /// `(magnitude, pvalue, nobs)`.

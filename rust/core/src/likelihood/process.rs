@@ -3,6 +3,7 @@
 use super::forecast::no_likelihood;
 use super::{Likelihood, Model, Nuisance, Outlook, Polynomial, Sample, Start, forecast};
 use crate::linalg::Matrix;
+use crate::linalg::vector::add_scaled;
 use crate::process::{Process, require_finite};
 use crate::rows::Rows;
 use crate::{Error, Result};
@@ -16,8 +17,8 @@ pub fn process_loglik(process: &Process, y: Rows) -> Result<f64> {
     }
     let mut model = stationary_model(process)?;
     let mean = std::mem::take(&mut model.mean);
-    let centred: Vec<f64> = y.values().iter().zip(mean.iter().cycle()).map(|(y, mean)| y - mean).collect();
-    let sample = Sample::new(Rows::new(&centred, y.k()))?;
+    let (mut sample, means) = (Sample::new(y)?, mean.repeat(64 / y.k() + 1));
+    sample.columns[0].chunks_mut(means.len()).for_each(|rows| add_scaled(rows, -1.0, &means));
     let evaluation =
         Likelihood::new(&sample, &model, Start::Stationary, Nuisance::KnownScale).evaluate(&model)?;
     Ok(evaluation.ok_or_else(no_likelihood)?.loglik)
