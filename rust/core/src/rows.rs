@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
+use crate::linalg::vector::any;
 use crate::{Result, exec};
 
 /// `n` rows of `k` values, row-major. Time runs down the rows and NaN marks a missing value.
@@ -54,11 +55,10 @@ impl<'a> Rows<'a> {
 
     /// The longest stretches of rows that have no missing value, in order.
     pub fn complete_stretches(&self) -> Vec<Range<usize>> {
-        const PIECE: usize = 64;
+        const PIECE: usize = 128;
         let (mut stretches, mut start) = (Vec::new(), 0);
         for (index, piece) in self.values.chunks(PIECE).enumerate() {
-            // A fold has no early exit, so it is vectorised.
-            if !piece.iter().fold(false, |any, value| any | value.is_nan()) {
+            if !any(piece, f64::is_nan) {
                 continue;
             }
             for offset in (0..piece.len()).filter(|&offset| piece[offset].is_nan()) {

@@ -9,7 +9,7 @@ use super::basis::orthonormalize;
 use super::{BoxCox, Data, Factor, Order, Spec};
 use crate::likelihood::{Evaluation, Likelihood, Model, Nuisance, Polynomial, Sample, Start};
 use crate::linalg::Matrix;
-use crate::linalg::vector::{add_scaled, vectorized};
+use crate::linalg::vector::{add_scaled, any, vectorized};
 use crate::rows::Rows;
 use crate::{Error, Result};
 
@@ -176,7 +176,7 @@ fn largest(values: &[f64]) -> f64 {
 }
 
 pub(super) fn check_values(data: Data) -> Result<()> {
-    if largest(data.y).is_infinite() {
+    if any(data.y, f64::is_infinite) {
         let row = data.y.iter().position(|value| value.is_infinite()).unwrap_or_default();
         return Err(Error::data(format!(
             "the series is infinite at row {row}; replace it with a finite value, or with NaN to mark it as missing"

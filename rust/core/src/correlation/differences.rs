@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::linalg::vector::vectorized;
+use crate::linalg::vector::any;
 use crate::rows::{Columns, Rows};
 use crate::{Error, Result, exec};
 
@@ -28,26 +28,18 @@ fn difference_rows(rows: Rows, lags: &[usize], out: &mut [f64]) -> Result<()> {
     let size = PIECE_VALUES.max(4 * used).next_multiple_of(k);
     exec::for_each(out.chunks_mut(size).enumerate(), 40 * rows.values().len(), |(index, out)| {
         let source = &rows.values()[index * size..][..out.len() + used];
-        if let Some(at) = first_infinite(source).map(|at| index * size + at) {
+        if any(source, f64::is_infinite) {
+            let at = index * size + source.iter().take_while(|value| !value.is_infinite()).count();
             return Err(Error::infinite(at % k, at / k));
         }
         let mut values = Cow::Borrowed(source);
         for lag in lags {
             values = values[lag * k..].iter().zip(&*values).map(|(later, earlier)| later - earlier).collect();
-            if first_infinite(&values).is_some() {
+            if any(&values, f64::is_infinite) {
                 return Err(Error::data("the differences are too large for a float; rescale the data"));
             }
         }
         out.copy_from_slice(&values);
         Ok(())
     })
-}
-
-fn first_infinite(values: &[f64]) -> Option<usize> {
-    // A fold has no early exit, so it is vectorised.
-    let any = vectorized(
-        #[inline(always)]
-        || values.iter().fold(false, |any, value| any | value.is_infinite()),
-    );
-    any.then(|| values.iter().position(|value| value.is_infinite())).flatten()
 }

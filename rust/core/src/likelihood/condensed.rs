@@ -13,7 +13,7 @@ use super::regression::Term;
 use super::{Model, Sample, Whitened};
 use crate::Result;
 use crate::linalg::Matrix;
-use crate::linalg::vector::{add_scaled, dot};
+use crate::linalg::vector::{add_scaled, any, dot};
 use crate::moments::plain_lag_sums;
 
 /// Level `i` keeps `SHORTEST_REACH << i` rows on each side of an end or a gap.
@@ -58,11 +58,7 @@ impl Condensed {
         let (short, mut sums) = (sample.select(&kept), Vec::<Vec<f64>>::new());
         let removed = sample.n - short.n;
         let pair = |i: usize| [&sample.columns[i][..sample.n], &short.columns[i][..short.n]];
-        let is_level = |i: usize| {
-            pair(i)[0]
-                .chunks(256)
-                .all(|rows| rows.iter().fold(true, |same, value| same & (*value == pair(i)[0][0])))
-        };
+        let is_level = |i: usize| !any(pair(i)[0], |value| value != sample.columns[i][0]);
         let is_level: Vec<bool> = (0..sample.columns.len()).map(is_level).collect();
         let lost = |[whole, part]: [&[f64]; 2]| -> Result<Vec<f64>> {
             let mut lost = two_sided_sums(whole, reach)?;

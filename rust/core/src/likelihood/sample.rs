@@ -10,6 +10,7 @@ use std::sync::OnceLock;
 use super::Polynomial;
 use super::condensed::{self, Condensed};
 use crate::linalg::Matrix;
+use crate::linalg::vector::any;
 use crate::rows::Rows;
 use crate::{Error, Result, limits};
 
@@ -180,7 +181,7 @@ impl Sample {
 
 fn missing_positions(y: Rows) -> Result<Vec<usize>> {
     let values = y.values();
-    if values.iter().fold(true, |finite, value| finite & value.is_finite()) {
+    if !any(values, |value| !value.is_finite()) {
         return Ok(Vec::new());
     }
     match values.iter().position(|value| value.is_infinite()) {

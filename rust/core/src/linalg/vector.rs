@@ -67,6 +67,26 @@ pub fn reflect_with<S: Simd>(simd: S, a: &mut [f64], b: &mut [f64], weight: f64)
     }
 }
 
+/// Whether any value passes `test`. Each piece is tested whole, with no early exit, so that it is vectorised.
+#[inline]
+pub fn any(values: &[f64], test: impl Fn(f64) -> bool) -> bool {
+    vectorized(
+        #[inline(always)]
+        || {
+            for piece in values.chunks(256) {
+                let mut found = false;
+                for &value in piece {
+                    found |= test(value);
+                }
+                if found {
+                    return true;
+                }
+            }
+            false
+        },
+    )
+}
+
 pub fn norm(x: &[f64]) -> f64 {
     dot(x, x).sqrt()
 }

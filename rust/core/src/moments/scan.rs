@@ -136,8 +136,7 @@ type Group = [f64; GROUP];
 fn tiled(per_column: Vec<f64>) -> Vec<f64> {
     let k = per_column.len();
     let repeats = GROUP >> k.trailing_zeros().min(GROUP.ilog2());
-    // With a single group, each step would wait for the sums of the step before.
-    per_column.repeat(if k * repeats == GROUP { 2 * repeats } else { repeats })
+    per_column.repeat(repeats)
 }
 
 /// For each lane of one group: the sum of deviations, the largest one, and the number of observed values.
@@ -149,34 +148,55 @@ struct Totals {
 }
 
 impl Totals {
+    /// Adds each of `groups`. Unless `GAPS`, a missing value makes its lane's sum NaN, and nothing is counted.
     #[inline(always)]
-    fn add<S: Simd>(&mut self, simd: S, group: &Group, origins: &Group) {
-        let (values, origins) = (S::as_simd_f64s(group).0, S::as_simd_f64s(origins).0);
-        let (sums, spreads) =
-            (S::as_mut_simd_f64s(&mut self.sums).0, S::as_mut_simd_f64s(&mut self.spreads).0);
-        let (counts, zero, one) =
-            (S::as_mut_simd_f64s(&mut self.counts).0, simd.splat_f64s(0.0), simd.splat_f64s(1.0));
-        for i in 0..values.len() {
-            let observed = simd.equal_f64s(values[i], values[i]);
-            let deviation = simd.select_f64s(observed, simd.sub_f64s(values[i], origins[i]), zero);
-            sums[i] = simd.add_f64s(sums[i], deviation);
-            spreads[i] = simd.max_f64s(spreads[i], simd.abs_f64s(deviation));
-            counts[i] = simd.add_f64s(counts[i], simd.select_f64s(observed, one, zero));
+    fn add<'a, S: Simd, const GAPS: bool>(
+        mut self,
+        simd: S,
+        groups: impl Iterator<Item = &'a Group>,
+        origins: &Group,
+    ) -> Self {
+        let (origins, zero, one) = (S::as_simd_f64s(origins).0, simd.splat_f64s(0.0), simd.splat_f64s(1.0));
+        let [sums, spreads, counts] =
+            [&mut self.sums, &mut self.spreads, &mut self.counts].map(|lanes| S::as_mut_simd_f64s(lanes).0);
+        for group in groups {
+            let values = S::as_simd_f64s(group).0;
+            for i in 0..values.len() {
+                let mut deviation = simd.sub_f64s(values[i], origins[i]);
+                if GAPS {
+                    let observed = simd.equal_f64s(values[i], values[i]);
+                    deviation = simd.select_f64s(observed, deviation, zero);
+                    counts[i] = simd.add_f64s(counts[i], simd.select_f64s(observed, one, zero));
+                }
+                sums[i] = simd.add_f64s(sums[i], deviation);
+                spreads[i] = simd.max_f64s(spreads[i], simd.abs_f64s(deviation));
+            }
         }
+        self
     }
 }
+
+/// A group's totals stay in registers for this many repeats of the columns' pattern.
+const REPEATS: usize = 16;
 
 #[pulp::with_simd(totals = Arch::new())]
 #[inline(always)]
 fn totals_with<S: Simd>(simd: S, values: &[f64], origins: &[f64]) -> Vec<Totals> {
     let ((groups, rest), origins) = (values.as_chunks(), origins.as_chunks().0);
-    let (mut totals, mut at) = (vec![Totals::default(); origins.len()], 0);
-    for group in groups {
-        totals[at].add(simd, group, &origins[at]);
-        at = if at + 1 == origins.len() { 0 } else { at + 1 };
+    let (width, mut totals) = (origins.len(), vec![Totals::default(); origins.len()]);
+    for block in groups.chunks(REPEATS * width) {
+        for (at, (total, origins)) in totals.iter_mut().zip(origins).enumerate().take(block.len()) {
+            let own = block[at..].iter().step_by(width);
+            // Most data has no gaps, and looking for them would more than double the work.
+            let quick = total.add::<S, false>(simd, own.clone(), origins);
+            *total = match quick.sums.iter().fold(false, |any, sum| any | sum.is_nan()) {
+                true => total.add::<S, true>(simd, own, origins),
+                false => Totals { counts: quick.counts.map(|count| count + own.len() as f64), ..quick },
+            };
+        }
     }
-    let mut last = [f64::NAN; GROUP];
+    let (mut last, at) = ([f64::NAN; GROUP], groups.len() % width);
     last[..rest.len()].copy_from_slice(rest);
-    totals[at].add(simd, &last, &origins[at]);
+    totals[at] = totals[at].add::<S, true>(simd, [&last].into_iter(), &origins[at]);
     totals
 }

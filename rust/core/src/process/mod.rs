@@ -129,7 +129,7 @@ fn not_stationary(subject: &str) -> Error {
 
 /// Fails if a recursion has overflowed.
 pub fn require_finite(values: &[f64]) -> Result<()> {
-    if values.iter().fold(true, |finite, value| finite & value.is_finite()) {
+    if !linalg::vector::any(values, |value| !value.is_finite()) {
         return Ok(());
     }
     Err(Error::argument(
