@@ -38,6 +38,7 @@ class Record:
     _set_fields: ClassVar[runtime.Initializer]
 
     def __post_init__(self) -> None:
+        # A call with every field by position does this natively, so it is no hook for subclasses.
         for value in self.__dict__.values():
             if type(value) is ndarray:
                 value.setflags(write=False)

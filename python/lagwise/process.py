@@ -1,5 +1,6 @@
 """A linear process with known parameters."""
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -57,6 +58,7 @@ class Process(Savable):
     def __init__(
         self, ar: Any = (), ma: Any = (), const: Any = 0, noise_cov: Any = 1, *, names: Names | None = None
     ) -> None:
+        names = tuple(names) if isinstance(names, Iterator) else names
         const, noise_cov = _in_order_of(names, const), _in_order_of(names, noise_cov)
         given = {"ar": ar, "ma": ma, "const": const, "noise_cov": noise_cov}
         parts, univariate = _with_axes(
@@ -251,12 +253,14 @@ class Process(Savable):
         return f"Process({len(self.names)} series, {len(self.ar)} AR lags, {len(self.ma)} MA lags)"
 
 
-def _in_order_of(names: Names | None, value: Any) -> Any:
+def _in_order_of(names: Any, value: Any) -> Any:
     """Match a pandas vector or matrix to the series by name, if it has their names."""
-    order = list(names) if names is not None and np.iterable(names) else []
-    if not hasattr(value, "iloc") or set(value.index) != set(order):
+    if not np.iterable(names) or not hasattr(value, "iloc") or set(value.index) != set(names):
         return value
-    return value.loc[order] if value.ndim == 1 else value.loc[order, order]
+    rows = value.index.get_indexer(names)
+    if value.ndim == 1:
+        return value.iloc[rows]
+    return value.iloc[rows, value.columns.get_indexer(names) if set(value.columns) == set(names) else rows]
 
 
 def _with_axes(given: dict[str, Array]) -> tuple[ProcessParts, bool]:

@@ -54,6 +54,7 @@ FORMS = {
     "pyarrow dictionaries": lambda y: pa.table(
         {name: pa.array(c).dictionary_encode() for name, c in columns(y).items()}
     ),
+    "pyarrow reader": lambda y: pa.table(columns(y)).to_reader(),
     "narwhals": lambda y: nw.from_native(pl.DataFrame(columns(y))),
 }
 

@@ -1,3 +1,5 @@
+import subprocess
+import sys
 import warnings
 from decimal import Decimal
 from threading import Thread
@@ -279,3 +281,42 @@ def test_ids_of_any_type_group_the_same_rows(kind, library):
     assert [fit.loglik for fit in fits.values()] == [
         lw.fit_arima(shop["y"], **MODEL).loglik for shop in SHOPS.values()
     ]
+
+
+def test_polars_objects_are_ids_too():
+    frame, ids = long(), {name: UUID(int=ord(name)) for name in SHOPS}
+    columns = {"unique_id": [ids[name] for name in frame["unique_id"]], "ds": frame["ds"], "y": frame["y"]}
+    table = lw.forecast_many(pl.DataFrame(columns), lw.fit_arima, 1, **MODEL)
+    assert table["unique_id"].to_list() == list(ids.values())
+
+
+def test_one_series_may_outrun_nanoseconds():
+    y = SHOPS["a"]["y"].to_numpy()
+    series = {
+        start: pd.Series(y, pd.date_range(start, periods=60, freq="YS", unit="ns"))
+        for start in ("1900", "1990")
+    }
+    dates = lw.forecast_many(series, lw.fit_arima, 250, **MODEL)["ds"]
+    assert dates.dt.year.tolist() == [*range(1960, 2210), *range(2050, 2300)]
+
+
+POLARS_ALONE = """
+import sys
+sys.modules["pyarrow"] = sys.modules["pandas"] = None
+import lagwise as lw, polars as pl
+
+wide = lw.datasets.lung_deaths().to_frame("polars")
+wide = wide.with_columns(pl.nth(0).cast(pl.Datetime("us")).dt.replace_time_zone("Europe/London"))
+long = wide.unpivot(index=wide.columns[0])
+tables = lw.diff(wide), lw.fit_var(wide, 1).irf(2).to_frame(), lw.forecast_many(
+    long, lw.auto_arima, 2, id="variable", time=wide.columns[0], value="value"
+)
+print([table.shape for table in tables])
+"""
+
+
+def test_polars_needs_no_other_library():
+    assert (
+        subprocess.check_output([sys.executable, "-c", POLARS_ALONE], text=True)
+        == "[(71, 3), (12, 4), (4, 5)]\n"
+    )

@@ -54,6 +54,25 @@ def test_parameter_uncertainty_grows_through_missing_last_rows(mask):
     assert_allclose(later.stderr, fit.forecast(5, parameter_uncertainty=True).stderr[3:])
 
 
+def test_parameter_uncertainty_after_a_ragged_edge_is_that_of_the_conditional_mean():
+    """The last row holds no surprise, because the method fills a missing lag from the complete rows alone."""
+    fit = lw.fit_var(Y, 1, mask=np.ones((1, 3, 3), bool))
+    y = np.vstack([Y, np.r_[np.nan, fit.forecast(1).mean[0, 1:]]])
+    fit = fit.append(y[-1:])
+    gain = np.linalg.solve(fit.noise_cov[1:, 1:], fit.noise_cov[1:, 0])
+
+    def ahead(params):
+        table = params.reshape(3, 4)
+        expected = table @ np.r_[1, y[-2]]
+        return table @ np.r_[1, expected[0] + gain @ (y[-1, 1:] - expected[1:]), y[-1, 1:]]
+
+    slopes = np.array(
+        [(ahead(fit.params + step) - ahead(fit.params - step)) / 2e-6 for step in 1e-6 * np.eye(12)]
+    )
+    added = fit.forecast(1, parameter_uncertainty=True).stderr ** 2 - fit.forecast(1).stderr ** 2
+    assert_allclose(added[0], np.diag(slopes.T @ fit.cov_params() @ slopes), rtol=1e-6)
+
+
 def test_missing_last_rows_push_the_forecast_on():
     padded = np.vstack([Y, np.full((2, 3), np.nan)])
     short, long = lw.fit_var(padded, 2, trend="ct").forecast(3), lw.fit_var(Y, 2, trend="ct").forecast(5)

@@ -148,6 +148,16 @@ def test_parameter_uncertainty_follows_the_delta_method(rank, steps):
     assert_allclose(added, np.einsum("phi,pq,qhi->hi", ahead, np.linalg.inv(information), ahead))
 
 
+def test_a_late_series_keeps_the_uncertainty_that_the_other_does_not_reveal():
+    """For two random walks, each late row adds the first drift's error less its regression on the second's."""
+    late, y = 20, Y[:, :2].copy()
+    y[-late:, 0] = np.nan
+    fit = lw.fit_vecm(y, 1, 0)
+    weights = np.array([[late + 1, -late * fit.noise_cov[0, 1] / fit.noise_cov[1, 1]], [0, 1]])
+    added = fit.forecast(1, parameter_uncertainty=True).stderr ** 2 - fit.forecast(1).stderr ** 2
+    assert_allclose(added[0], np.diag(weights @ fit.noise_cov @ weights.T) / fit.nobs)
+
+
 def test_missing_last_rows_are_rows_ahead():
     fit = lw.fit_vecm(Y, 2, 1, trend="rt")
     later = fit.append(np.full((3, 3), np.nan)).forecast(2, parameter_uncertainty=True)

@@ -153,6 +153,7 @@ def pandas_column(column: Any, name: Label) -> Array:
 def _from_columnar(source: Any, role: str, library: str) -> Contents:
     """Open a polars or pyarrow series or frame. Wrapping it in narwhals would take ten times as long."""
     require_eager(source, role)
+    source = source.read_all() if hasattr(source, "read_all") else source
     if not hasattr(source, "__len__"):
         raise _not_a_container(source, role)
     if not hasattr(source, "schema"):

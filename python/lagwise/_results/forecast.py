@@ -41,9 +41,10 @@ class Forecast(Record):
     data: Data
 
     def _bounds(self, level: float) -> tuple[Array, Array]:
-        return runtime.t_interval(
-            np.ascontiguousarray(self.mean), np.ascontiguousarray(self.stderr), level, math.inf
-        )
+        return self._t_interval(self.stderr, level, math.inf)
+
+    def _t_interval(self, scale: Array, level: float, df: float) -> tuple[Array, Array]:
+        return runtime.t_interval(np.asarray(self.mean, float, "C"), np.asarray(scale, float, "C"), level, df)
 
     def interval(self, level: float = 0.95) -> tuple[Array, Array]:
         """Give the lower and upper bounds at another level."""

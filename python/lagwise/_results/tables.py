@@ -33,7 +33,7 @@ def _for_pandas(column: Any, pandas: Any) -> Any:
     if isinstance(column, Dates):
         return column.style.to_pandas(column.stamps.copy()).array
     if isinstance(column, Picked):
-        return pandas.Index(column.labels, tupleize_cols=False).take(column.picks).array
+        return pandas.Index(list(column.labels), tupleize_cols=False).take(column.picks).array
     return column.copy() if isinstance(column, np.ndarray) else column
 
 
@@ -41,16 +41,16 @@ def _for_columnar(column: Any, backend: Any) -> Any:
     import narwhals.stable.v2 as nw
 
     if isinstance(column, Picked):
-        labels = np.asarray(column.labels)
-        if labels.dtype.kind not in "UO":
-            return labels[column.picks]
-        return nw.new_series("", labels.tolist(), backend=backend)[column.picks]
+        labels = list(column.labels)
+        if {str, int} <= set(map(type, labels)):
+            labels = list(map(str, labels))
+        return nw.new_series("", labels, backend=backend)[column.picks].to_native()
     if not isinstance(column, Dates):
         return column
     if column.style.zone is None:
         return column.style.to_numpy(column.stamps)
     in_utc = nw.new_series("", column.stamps, backend=backend).dt.replace_time_zone("UTC")
-    return in_utc.dt.convert_time_zone(column.style.zone)
+    return in_utc.dt.convert_time_zone(column.style.zone).to_native()
 
 
 def long_frame(axes: Mapping[Any, Any], values: Mapping[str, Any], library: str) -> Frame:

@@ -2,7 +2,6 @@
 
 import math
 
-from lagwise._core import runtime
 from lagwise._record import record
 from lagwise._results.forecast import Forecast
 from lagwise._types import Array
@@ -15,5 +14,4 @@ class GARCHForecast(Forecast):
     nu: float
 
     def _bounds(self, level: float) -> tuple[Array, Array]:
-        half_width = runtime.t_critical(level, self.nu) * math.sqrt(1 - 2 / self.nu) * self.stderr
-        return self.mean - half_width, self.mean + half_width
+        return self._t_interval(math.sqrt(1 - 2 / self.nu) * self.stderr, level, self.nu)

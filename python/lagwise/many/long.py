@@ -1,6 +1,5 @@
 """A long frame, with its rows grouped by series and sorted by time."""
 
-from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -114,12 +113,14 @@ def _code_polars(id: Any, name: str) -> Coded:
     """Group the ids' hashes, which takes a fifth of the time of grouping text."""
     if id.null_count():
         raise _no_id(name)
-    for seed in count():
-        groups, first_rows = runtime.distinct(id.hash(seed).to_numpy().view(np.int64))
-        ids = id.gather(first_rows)
-        if ids.gather(groups).equals(id):  # or else two ids share a hash
-            break
-    return _sorted(ids.to_list(), groups)
+    groups, first_rows = runtime.distinct(id.hash().to_numpy().view(np.int64))
+    ids = id.gather(first_rows)
+    if ids.gather(groups).equals(id):
+        return _sorted(ids.to_list(), groups)
+    # Two ids share a hash, or they are Python objects, which polars cannot compare.
+    numbers: dict[Any, int] = {}
+    groups = np.array([numbers.setdefault(label, len(numbers)) for label in id])
+    return _sorted(list(numbers), groups)
 
 
 def _code_pyarrow(id: Any, name: str) -> Coded:

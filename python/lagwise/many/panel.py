@@ -10,6 +10,7 @@ import numpy as np
 from lagwise._errors import DataError
 from lagwise._input import Data, read, read_beside
 from lagwise._input.calendar import TimeAxis, find_axis
+from lagwise._input.containers import column_names
 from lagwise._input.data import place
 from lagwise._input.related import same_columns
 from lagwise._types import Array, DataLike, Positions
@@ -61,7 +62,7 @@ def read_panel(data: Any, id: str, time: str, value: Any, exog: Any) -> Panel:
     try:
         wide = read(data, "y", any_order=True)
     except DataError as error:
-        names = list(getattr(data, "column_names", getattr(data, "columns", ())))
+        names = column_names(data)
         if isinstance(data, list | tuple):
             raise DataError(
                 f"a list is read as rows, so pass several series as a dict. As rows: {error}"

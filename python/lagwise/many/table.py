@@ -9,7 +9,7 @@ from lagwise._input import Data
 from lagwise._input.calendar import TimeAxis
 from lagwise._input.dates import Dates
 from lagwise._results.tables import Picked, make_frame
-from lagwise._types import Array, Frame
+from lagwise._types import Array, Frame, Stamps
 from lagwise.many.long import Roles
 
 #: A series' time axis, and its number of rows.
@@ -36,14 +36,12 @@ def beside(keys: dict[Any, Any], results: dict[str, Any]) -> dict[Any, Any]:
 
 def id_column(ids: list[Any], repeats: int) -> Any:
     """Repeat each id. Whole numbers get a type that holds them all, which pyarrow would not find for itself."""
-    labels = np.empty(len(ids), object)
-    labels[:] = ids
     if set(map(type, ids)) == {int}:
         lowest, highest = min(ids), max(ids)
         for dtype in (np.int64, np.uint64):
             if np.iinfo(dtype).min <= lowest and highest <= np.iinfo(dtype).max:
-                return labels.astype(dtype).repeat(repeats)
-    return Picked(labels, np.arange(len(ids)).repeat(repeats))
+                return np.array(ids, dtype).repeat(repeats)
+    return Picked(ids, np.arange(len(ids)).repeat(repeats))
 
 
 def _dates_ahead(origins: list[Origin], steps: int, name: str) -> Dates:
@@ -66,4 +64,10 @@ def _dates_ahead(origins: list[Origin], steps: int, name: str) -> Dates:
         plain = ahead[0].style._replace(zone=None, period=None)
         ahead = [Dates(dates.like(plain).stamps, plain) for dates in ahead]
     which = [distinct[id(axis), n] for axis, n in origins]
-    return Dates(np.array([dates.stamps for dates in ahead])[which].ravel(), ahead[0].style)
+    return Dates(_stacked([dates.stamps for dates in ahead])[which].ravel(), ahead[0].style)
+
+
+def _stacked(rows: list[Stamps]) -> Stamps:
+    """Stack stamps in the finest of their units, or in microseconds if some lie beyond the reach of that."""
+    finest, microseconds = np.array(rows), np.array(rows, "M8[us]")
+    return finest if (finest.astype("M8[us]") == microseconds).all() else microseconds

@@ -113,7 +113,7 @@ def _own_lag_means(value: Any, data: Data) -> list[float] | None:
         return None
     if type(value) in (int, float):
         return [_checks.number("own_lag_mean", value)] * data.k
-    if hasattr(value, "items"):
+    if isinstance(value, dict) or (data.labelled and hasattr(value, "items")):
         named = {position(data.names, name): mean for name, mean in value.items()}
         value = [named.get(column, 0) for column in range(data.k)]
     means = _checks.finite_array("own_lag_mean", value)

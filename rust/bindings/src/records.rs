@@ -51,6 +51,12 @@ impl Initializer {
         METHOD.import(this.py(), "types", "MethodType")?.call1((this, record))
     }
 
+    /// Where newer versions of `inspect` look for the signature.
+    #[getter]
+    fn __wrapped__(&self, py: Python<'_>) -> Py<PyAny> {
+        self.general.clone_ref(py)
+    }
+
     /// The first of `values` is the record.
     #[pyo3(signature = (*values, **named))]
     fn __call__(&self, values: &Bound<'_, PyTuple>, named: Option<&Bound<'_, PyDict>>) -> PyResult<()> {

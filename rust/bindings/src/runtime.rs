@@ -7,6 +7,7 @@ pub mod runtime {
     use lagwise_core::criteria::Criterion;
     use lagwise_core::{distributions, exec, limits, rows};
     use numpy::{PyArrayDyn, PyArrayMethods, PyReadwriteArrayDyn, PyUntypedArrayMethods};
+    use pyo3::exceptions::PyValueError;
     use pyo3::prelude::*;
 
     use crate::arrays::{self, Input, Output};
@@ -110,6 +111,9 @@ pub mod runtime {
         level: f64,
         df: f64,
     ) -> PyResult<(Output<'py>, Output<'py>)> {
+        if mean.shape() != scale.shape() {
+            return Err(PyValueError::new_err("an interval needs a standard error for each mean"));
+        }
         let (critical, pairs) = (
             distributions::t_critical(level, df),
             arrays::values(&mean)?.iter().zip(arrays::values(&scale)?),

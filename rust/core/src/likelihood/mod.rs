@@ -15,6 +15,7 @@ mod presample;
 mod process;
 mod regression;
 mod sample;
+mod shifts;
 #[cfg(test)]
 mod tests;
 mod unknowns;
@@ -26,6 +27,7 @@ pub use forecast::{Errors, Outlook, forecast, one_step_errors};
 pub use polynomial::Polynomial;
 pub use process::{process_forecast, process_loglik};
 pub use sample::Sample;
+pub use shifts::ShiftFilter;
 
 use crate::Result;
 use crate::linalg::Matrix;

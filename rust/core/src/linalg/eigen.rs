@@ -47,7 +47,8 @@ pub fn eigenvalues(mut a: Matrix) -> Result<Vec<Complex>> {
     balance(&mut a);
     let mut values = a.view().0.eigenvalues().map_err(|_| no_convergence())?;
     // faer leaves at zero the eigenvalues that it fails to find, and does not say so. Their sum is the trace.
-    if (values.iter().sum::<Complex>() - a.diagonal().sum::<f64>()).norm() > 1e-8 * norm(a.values()) {
+    let size: f64 = a.values().iter().map(|entry| entry.abs()).sum();
+    if (values.iter().sum::<Complex>() - a.diagonal().sum::<f64>()).norm() > 1e-8 * size {
         return Err(no_convergence());
     }
     values.sort_by(|a, b| b.norm_sqr().total_cmp(&a.norm_sqr()).then(b.im.total_cmp(&a.im)));

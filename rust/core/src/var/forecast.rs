@@ -16,6 +16,8 @@ pub struct Outlook {
     /// The last `lags` complete rows, the incomplete rows after them, and the `steps` rows ahead,
     /// as expected from the complete rows alone.
     pub(super) path: Vec<f64>,
+    /// The sample's rows among those, less `path`.
+    pub(super) surprises: Vec<f64>,
     /// If the sample ends in incomplete rows: the law, given them, of the departures from `path`.
     departures: Option<likelihood::Outlook>,
 }
@@ -45,12 +47,11 @@ impl Outlook {
         let process = Process { constant: vec![0.0; k], ..layout.process(coefficients, noise_cov) };
         process.ar.recurse(&mut path, 1, lags)?;
         require_finite(&path)?;
-        let departures = (start + steps < end).then(|| {
-            let tail = sample.y.slice(start - lags..end - steps).values().iter().zip(&path);
-            let tail: Vec<f64> = tail.map(|(y, expected)| y - expected).collect();
-            likelihood::process_forecast(&process, Rows::new(&tail, k), steps)
-        });
-        Ok(Self { departures: departures.transpose()?, process, steps, path })
+        let seen = sample.y.slice(start - lags..end - steps).values().iter().zip(&path);
+        let surprises: Vec<f64> = seen.map(|(y, expected)| y - expected).collect();
+        let departures = (start + steps < end)
+            .then(|| likelihood::process_forecast(&process, Rows::new(&surprises, k), steps));
+        Ok(Self { departures: departures.transpose()?, process, steps, path, surprises })
     }
 
     /// The row after the last run of `lags` complete rows, or 0 if there are none.

@@ -1,10 +1,11 @@
 //! What estimating the coefficients adds to each forecast's variance, to first order.
 //!
 //! Coefficient errors disturb a row by their product with its regressors, and the AR recursion carries the
-//! disturbances on. They start after the last row with an observed value, so empty last rows are rows ahead.
+//! disturbances on. They start after the last complete lags, and values observed since then reveal a part of them.
 
 use super::estimate::sensitivities;
 use super::{Layout, Mask, Outlook, Sample};
+use crate::likelihood::ShiftFilter;
 use crate::linalg::vector::{add_scaled, dot};
 use crate::linalg::{self, Matrix};
 use crate::moments::Factor;
@@ -24,29 +25,28 @@ pub fn estimation_variances(
 ) -> Result<Vec<f64>> {
     let sensitivities = sensitivities(layout, factor, mask)?;
     let loadings: Vec<Matrix> = if mask.is_none() && layout.exog_k == 0 {
-        let rows = outlook.unseen_rows(layout, sample);
+        let rows = outlook.predicted_rows();
         vec![average_loadings(layout, factor, coefficients, &sensitivities[0], rows)?]
     } else {
-        let regressors = outlook.unseen_regressors(layout, sample)?;
+        let regressors = outlook.predicted_regressors(layout, sample)?;
         sensitivities.iter().map(|sensitivity| regressors.view().times(sensitivity.t())).collect()
     };
     outlook.disturbance_variances(&outlook.process.noise_root()?, loadings)
 }
 
 impl Outlook {
-    fn unseen_rows(&self, layout: &Layout, sample: &Sample) -> usize {
-        let predicted = self.path.len() / layout.k - layout.lags;
-        predicted.min(sample.y.n() - sample.y.observed_span().end)
+    fn predicted_rows(&self) -> usize {
+        self.path.len() / self.process.k() - self.process.ar.order()
     }
 
-    /// The constant and the regressors of each row after the last observed one, with forecasts for unknown lags.
-    pub fn unseen_regressors(&self, layout: &Layout, sample: &Sample) -> Result<Matrix> {
+    /// The constant and the regressors of each row that the path predicts, with forecasts for unknown lags.
+    pub fn predicted_regressors(&self, layout: &Layout, sample: &Sample) -> Result<Matrix> {
         let mut y = sample.y.values().to_vec();
         let first = y.len() - self.path.len();
         let unknown = y[first..].iter_mut().zip(&self.path).filter(|(y, _)| y.is_nan());
         unknown.for_each(|(y, &expected)| *y = expected);
         let design = layout.design(&Sample { y: Rows::new(&y, layout.k), ..*sample })?;
-        let (end, count, m) = (sample.y.n(), self.unseen_rows(layout, sample), layout.regressors());
+        let (end, count, m) = (sample.y.n(), self.predicted_rows(), layout.regressors());
         limits::array_size("the forecast", &[count, m + 1])?;
         let row = |t| std::iter::once(1.0).chain(design.row(t).into_iter().take(m));
         Ok(Matrix::from_vec(count, m + 1, (end - count..end).flat_map(row).collect()))
@@ -54,7 +54,7 @@ impl Outlook {
 
     /// The variances, in the rows ahead, of `x[t] = sum_i ar[i] x[t-1-i] + root E loadings[t]` for a standard normal `E`.
     ///
-    /// `loadings` has a row for each unseen row. There is one such matrix for each equation, or one for all.
+    /// `loadings` has a row for each predicted row. There is one such matrix for each equation, or one for all.
     pub fn disturbance_variances(&self, root: &Matrix, mut loadings: Vec<Matrix>) -> Result<Vec<f64>> {
         let (k, width, rows) = (root.rows(), root.cols(), loadings[0].rows());
         // Only the inner products of its rows matter.
@@ -63,23 +63,46 @@ impl Outlook {
         {
             *shared = linalg::semidefinite_root(&shared.view().gram());
         }
-        let mut effects = vec![0.0; limits::array_size("the forecast", &[rows, k, width])?];
+        let past = Rows::new(&self.surprises, k);
+        let filter = (rows > self.steps).then(|| ShiftFilter::new(&self.process, past)).transpose()?;
+        let mut shifts = vec![0.0; limits::array_size("the forecast", &[rows, k, width])?];
         let mut variances = vec![0.0; self.steps * k];
         for error in (0..loadings[0].cols()).filter(|_| width > 0) {
             exec::checkpoint()?;
-            effects.fill(0.0);
-            for (t, block) in effects.chunks_mut(k * width).enumerate() {
-                for ((i, effect), loading) in block.chunks_mut(width).enumerate().zip(loadings.iter().cycle())
+            shifts.fill(0.0);
+            for (t, block) in shifts.chunks_mut(k * width).enumerate() {
+                for ((i, shift), loading) in block.chunks_mut(width).enumerate().zip(loadings.iter().cycle())
                 {
-                    add_scaled(effect, loading[(t, error)], root.row(i));
+                    add_scaled(shift, loading[(t, error)], root.row(i));
                 }
             }
-            self.process.ar.recurse(&mut effects, width, 1)?;
-            let ahead = effects[(rows - self.steps) * k * width..].chunks(width);
-            variances.iter_mut().zip(ahead).for_each(|(variance, effect)| *variance += dot(effect, effect));
+            self.add_squared_effects(&mut shifts, width, filter.as_ref(), &mut variances)?;
         }
         require_finite(&variances)?;
         Ok(variances)
+    }
+
+    /// `shifts` has a row for each predicted value, and a column for each of `width` independent errors.
+    fn add_squared_effects(
+        &self,
+        shifts: &mut [f64],
+        width: usize,
+        filter: Option<&ShiftFilter>,
+        variances: &mut [f64],
+    ) -> Result<()> {
+        let Some(filter) = filter else {
+            self.process.ar.recurse(shifts, width, 1)?;
+            variances
+                .iter_mut()
+                .zip(shifts.chunks(width))
+                .for_each(|(sum, effects)| *sum += dot(effects, effects));
+            return Ok(());
+        };
+        for column in 0..width {
+            let effects = filter.errors_ahead(Rows::new(shifts, width).column(column).collect());
+            variances.iter_mut().zip(effects).for_each(|(sum, effect)| *sum += effect * effect);
+        }
+        Ok(())
     }
 }
 

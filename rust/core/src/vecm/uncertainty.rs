@@ -46,7 +46,7 @@ pub fn estimation_variances(
     let (layout, estimates) = (&form.layout, form.fit(factor, Some(rank))?.normalized(form)?);
     let coefficients = estimates.coefficients(form);
     let outlook = Outlook::new(layout, ahead, &coefficients, estimates.noise_cov(), steps)?;
-    let whitened = estimates.whiten(form, &outlook.unseen_regressors(layout, ahead)?);
+    let whitened = estimates.whiten(form, &outlook.predicted_regressors(layout, ahead)?);
     let mut along_alpha = estimates.alpha.clone();
     estimates.relation_root().view().solve_lower(along_alpha.view_mut().t());
 
