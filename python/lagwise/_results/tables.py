@@ -31,9 +31,9 @@ def make_frame(columns: Mapping[Any, Any], library: str) -> Frame:
 def _for_pandas(column: Any, pandas: Any) -> Any:
     """Give a column that the frame may keep as its own."""
     if isinstance(column, Dates):
-        return column.style.to_pandas(column.stamps.copy()).array
+        return column.style.to_pandas(column.stamps.copy())
     if isinstance(column, Picked):
-        return pandas.Index(list(column.labels), tupleize_cols=False).take(column.picks).array
+        return pandas.Index(list(column.labels), tupleize_cols=False).take(column.picks)
     return column.copy() if isinstance(column, np.ndarray) else column
 
 

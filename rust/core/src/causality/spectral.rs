@@ -1,27 +1,37 @@
 //! Squared measures of connection that are read off a model's polynomials. Each lies in `[0, 1]`.
 
 use super::geweke::require_fundamental;
+use crate::linalg::vector::{add_scaled, any};
 use crate::linalg::{Complex, Matrix};
 use crate::process::Process;
 use crate::{Error, Result};
 
 const SUBJECT: &str = "spectral measures";
 
-/// Each squared modulus over the total of its row, or else of its column.
-fn shares(values: &[Complex], k: usize, by_row: bool) -> Vec<f64> {
-    let mut squares: Vec<f64> = values.iter().map(Complex::norm_sqr).collect();
-    let (between, within) = if by_row { (k, 1) } else { (1, k) };
-    for group in 0..k {
-        let places = || (0..k).map(|member| group * between + member * within);
-        let total: f64 = places().map(|at| squares[at]).sum();
-        places().for_each(|at| squares[at] /= total);
+fn squares(values: &[Complex]) -> Vec<f64> {
+    values.iter().map(Complex::norm_sqr).collect()
+}
+
+fn shares_of_rows(mut squares: Vec<f64>, k: usize) -> Vec<f64> {
+    for row in squares.chunks_exact_mut(k) {
+        let total: f64 = row.iter().sum();
+        row.iter_mut().for_each(|square| *square /= total);
+    }
+    squares
+}
+
+fn shares_of_columns(mut squares: Vec<f64>, k: usize) -> Vec<f64> {
+    let mut totals = vec![0.0; k];
+    squares.chunks_exact(k).for_each(|row| add_scaled(&mut totals, 1.0, row));
+    for row in squares.chunks_exact_mut(k) {
+        row.iter_mut().zip(&totals).for_each(|(square, total)| *square /= total);
     }
     squares
 }
 
 /// Fails where a measure has no value: at the frequency of an MA root on the unit circle.
 fn defined(values: Vec<f64>) -> Result<Vec<f64>> {
-    if values.iter().all(|value| value.is_finite()) {
+    if !any(&values, |value| !value.is_finite()) {
         return Ok(values);
     }
     Err(Error::argument(
@@ -34,14 +44,16 @@ pub fn pdc(process: &Process, frequencies: &[f64]) -> Result<Vec<f64>> {
     process.require_stationary(SUBJECT)?;
     require_fundamental(process)?;
     let k = process.k();
-    defined(process.by_frequency(frequencies, |f| shares(&process.inverse_transfer(f), k, false))?)
+    defined(
+        process.by_frequency(frequencies, |f| shares_of_columns(squares(&process.inverse_transfer(f)), k))?,
+    )
 }
 
 /// The directed transfer function: `|H[i][j]|^2`, as a share of its row.
 pub fn dtf(process: &Process, frequencies: &[f64]) -> Result<Vec<f64>> {
     process.require_stationary(SUBJECT)?;
     let k = process.k();
-    defined(process.by_frequency(frequencies, |f| shares(&process.transfer(f), k, true))?)
+    defined(process.by_frequency(frequencies, |f| shares_of_rows(squares(&process.transfer(f)), k))?)
 }
 
 /// `|S[i][j]|^2 / (S[i][i] S[j][j])`.

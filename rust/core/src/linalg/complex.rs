@@ -3,42 +3,74 @@
 use faer::linalg::matmul::matmul;
 use faer::linalg::solvers::Solve;
 use faer::{Accum, MatMut, MatRef, Par};
+use pulp::{Arch, Simd};
 
 use super::Complex;
 
-/// Up to this size, faer's fixed costs outweigh its speed.
+/// Up to these sizes, plain loops beat faer: for a product, and for a solve.
 const SMALL: usize = 6;
+const SMALL_SOLVE: usize = 100;
 
 /// Replaces `rhs` with `a^-1 rhs`, where both have `size` rows.
 pub fn solve_complex(a: &[Complex], size: usize, rhs: &mut [Complex]) {
-    if size <= SMALL {
-        return eliminate(&mut a.to_vec(), size, rhs);
+    let width = rhs.len() / size;
+    if size > SMALL_SOLVE {
+        let rhs = MatMut::from_row_major_slice_mut(rhs, size, width);
+        return MatRef::from_row_major_slice(a, size, size).partial_piv_lu().solve_in_place(rhs);
     }
-    let rhs = MatMut::from_row_major_slice_mut(rhs, size, rhs.len() / size);
-    MatRef::from_row_major_slice(a, size, size).partial_piv_lu().solve_in_place(rhs);
+    let mut joined = Vec::with_capacity(a.len() + rhs.len());
+    for (left, right) in a.chunks_exact(size).zip(rhs.chunks_exact(width)) {
+        joined.extend_from_slice(left);
+        joined.extend_from_slice(right);
+    }
+    eliminate(&mut joined, size);
+    rhs.chunks_exact_mut(width)
+        .zip(joined.chunks_exact(size + width))
+        .for_each(|(out, row)| out.copy_from_slice(&row[size..]));
 }
 
-/// Gauss-Jordan elimination with row pivoting.
-fn eliminate(a: &mut [Complex], size: usize, rhs: &mut [Complex]) {
-    let width = rhs.len() / size;
+/// Gauss-Jordan elimination with row pivoting, on the first `size` columns of as many rows.
+#[pulp::with_simd(eliminate = Arch::new())]
+#[inline(always)]
+fn eliminate_with<S: Simd>(simd: S, rows: &mut [Complex], size: usize) {
+    let stride = rows.len() / size;
     for j in 0..size {
-        let best = (j..size)
-            .max_by(|&p, &q| a[p * size + j].l1_norm().total_cmp(&a[q * size + j].l1_norm()))
-            .unwrap_or(j);
+        let mut best = j;
+        for i in j + 1..size {
+            if rows[i * stride + j].l1_norm() > rows[best * stride + j].l1_norm() {
+                best = i;
+            }
+        }
         if best != j {
-            (j..size).for_each(|c| a.swap(j * size + c, best * size + c));
-            (0..width).for_each(|c| rhs.swap(j * width + c, best * width + c));
+            (j..stride).for_each(|c| rows.swap(j * stride + c, best * stride + c));
         }
-        let inverse = a[j * size + j].inv();
-        a[j * size + j..(j + 1) * size]
-            .iter_mut()
-            .chain(&mut rhs[j * width..][..width])
-            .for_each(|x| *x *= inverse);
-        for i in (0..size).filter(|&i| i != j) {
-            let weight = a[i * size + j];
-            (j..size).for_each(|c| a[i * size + c] -= weight * a[j * size + c]);
-            (0..width).for_each(|c| rhs[i * width + c] -= weight * rhs[j * width + c]);
+        let (above, rest) = rows.split_at_mut(j * stride);
+        let (pivot_row, below) = rest.split_at_mut(stride);
+        // A diagonal right-hand side fills in one column at a time, and the zeros after that take no work.
+        let used = j + 1
+            ..pivot_row.iter().rposition(|x| *x != Complex::ZERO).map_or(stride, |last| last + 1).max(j + 1);
+        let inverse = pivot_row[j].inv();
+        for value in &mut pivot_row[used.clone()] {
+            *value *= inverse;
         }
+        for side in [above, below] {
+            for row in side.chunks_exact_mut(stride) {
+                let weight = -row[j];
+                add_scaled(simd, &mut row[used.clone()], weight, &pivot_row[used.clone()]);
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn add_scaled<S: Simd>(simd: S, y: &mut [Complex], weight: Complex, x: &[Complex]) {
+    let ((y, y_rest), (x, x_rest), weights) =
+        (S::as_mut_simd_c64s(y), S::as_simd_c64s(x), simd.splat_c64s(weight));
+    for (y, &x) in y.iter_mut().zip(x) {
+        *y = simd.mul_add_e_c64s(weights, x, *y);
+    }
+    for (y, x) in y_rest.iter_mut().zip(x_rest) {
+        *y += weight * x;
     }
 }
 
@@ -73,4 +105,29 @@ pub fn sandwich_complex(a: &[Complex], middle: &[Complex], size: usize) -> Vec<C
     };
     let conjugate: Vec<Complex> = a.iter().map(Complex::conj).collect();
     product(transposed(&conjugate).transpose(), transposed(&product(transposed(middle), transposed(a))))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::normals;
+
+    #[test]
+    fn a_solution_gives_back_its_right_hand_side() {
+        for size in [1, 2, 7, 33, 101] {
+            let random = |seed| {
+                Vec::from_iter(normals(seed, 2 * size * size).chunks(2).map(|x| Complex::new(x[0], x[1])))
+            };
+            let identity = (0..size * size).map(|at| f64::from(at % (size + 1) == 0).into()).collect();
+            for rhs in [random(2), identity] {
+                let (a, mut x) = (random(1), rhs.clone());
+                solve_complex(&a, size, &mut x);
+                for (at, expected) in rhs.iter().enumerate() {
+                    let entry: Complex =
+                        (0..size).map(|m| a[at / size * size + m] * x[m * size + at % size]).sum();
+                    assert!((entry - expected).norm() < 1e-10);
+                }
+            }
+        }
+    }
 }

@@ -3,28 +3,42 @@
 use std::f64::consts::TAU;
 
 use super::{Lags, Process};
+use crate::linalg::vector::{power_of_two, vectorized};
 use crate::linalg::{self, Complex};
 use crate::{Result, exec, limits};
 
 impl Lags {
     /// `sum self[j] exp(-2 pi i f (j + 1))`, row-major.
     pub fn at_frequency(&self, frequency: f64) -> Vec<Complex> {
-        let mut sum = vec![Complex::default(); self.k() * self.k()];
-        let step = Complex::cis(-TAU * frequency);
-        let mut phase = step;
-        for block in self.values().chunks_exact(sum.len()) {
-            sum.iter_mut().zip(block).for_each(|(sum, coefficient)| *sum += phase * coefficient);
-            phase *= step;
-        }
-        sum
+        self.signed_sum(1.0, frequency)
     }
 
     /// `I + sign * self.at_frequency(frequency)`.
     fn polynomial(&self, sign: f64, frequency: f64) -> Vec<Complex> {
-        let mut values = self.at_frequency(frequency);
-        values.iter_mut().for_each(|value| *value *= sign);
+        let mut values = self.signed_sum(sign, frequency);
         values.iter_mut().step_by(self.k() + 1).for_each(|value| *value += 1.0);
         values
+    }
+
+    fn signed_sum(&self, sign: f64, frequency: f64) -> Vec<Complex> {
+        let mut sum = vec![Complex::default(); self.k() * self.k()];
+        if self.order() == 0 {
+            return sum;
+        }
+        let step = Complex::cis(-TAU * frequency);
+        vectorized(
+            #[inline(always)]
+            || {
+                let mut phase = sign * step;
+                for block in self.values().chunks_exact(sum.len()) {
+                    for (sum, coefficient) in sum.iter_mut().zip(block) {
+                        *sum += phase * coefficient;
+                    }
+                    phase *= step;
+                }
+            },
+        );
+        sum
     }
 }
 
@@ -46,8 +60,9 @@ impl Process {
         for ((left, right), variance) in
             divisor.chunks_mut(k).zip(dividend.chunks_mut(k)).zip(self.noise_cov.diagonal())
         {
-            let gain = 1.0 / linalg::vector::power_of_two(variance.sqrt());
-            left.iter_mut().chain(right).for_each(|value| *value *= gain);
+            let gain = 1.0 / power_of_two(variance.sqrt());
+            left.iter_mut().for_each(|value| *value *= gain);
+            right.iter_mut().for_each(|value| *value *= gain);
         }
         linalg::solve_complex(&divisor, k, &mut dividend);
         dividend
