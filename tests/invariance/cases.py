@@ -66,9 +66,9 @@ def of_system(v, fit, **future):
     return figures | ({"exog": v.effects(fit.exog_coef)} if future else {})
 
 
-def of_checks(fit):
+def of_checks(fit, tests=("whiteness", "normality", "arch")):
     checks = fit.diagnose()
-    return {name: getattr(checks, name).statistic for name in ("whiteness", "normality", "arch")}
+    return {name: getattr(checks, name).statistic for name in tests}
 
 
 def of_bands(v, result):
@@ -315,6 +315,7 @@ CASES = {
     "varma, checks": Case(
         lambda v: of_checks(lw.fit_varma(v.y, (1, 1))), 2, searched=True, depends_on="order"
     ),
+    "varma, whiteness": Case(lambda v: of_checks(lw.fit_varma(v.y, (1, 1)), ["whiteness"]), searched=True),
     "varma, bands": Case(
         lambda v: of_bands(v, lw.fit_varma(v.y, (1, 1))), 2, searched=True, depends_on=DRAWN
     ),

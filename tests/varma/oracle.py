@@ -1,5 +1,7 @@
 """The Gaussian law of a whole sample, written as a matrix times a long run of noise."""
 
+from decimal import Decimal, localcontext
+
 import lagwise as lw
 import numpy as np
 from scipy import linalg, stats
@@ -31,6 +33,27 @@ def loglik(y, **model):
     (mean, cov), seen = law(len(y), **model), ~np.isnan(y.ravel())
     root = stats.Covariance.from_cholesky(np.linalg.cholesky(cov[np.ix_(seen, seen)]))
     return stats.multivariate_normal(mean[seen], root).logpdf(y.ravel()[seen])
+
+
+def precise_loglik(y, ar, ma, const, noise_cov):
+    """The textbook Kalman filter in 60 digits, for models that floats serve badly."""
+    k, size = len(const), len(const) * max(len(ar), len(ma) + 1)
+    transition, loading = np.eye(size, k=k), np.eye(size, k)
+    transition[: len(ar) * k, :k], loading[k : k + len(ma) * k] = np.vstack(ar), np.vstack(ma)
+    arrays = (y, transition, loading, noise_cov, np.pad(const, (0, size - k)))
+    y, transition, loading, noise_cov, const = map(np.vectorize(Decimal), arrays)
+    with localcontext(prec=60):
+        shock_cov = loading @ noise_cov @ loading.T
+        mean, cov, power, total = const, shock_cov, transition, 0
+        for _ in range(40):
+            mean, cov, power = mean + power @ mean, cov + power @ cov @ power.T, power @ power
+        for row in y:
+            for j, value in enumerate(row):
+                error, gain = value - mean[j], cov[j] / cov[j, j]
+                total += cov[j, j].ln() + error**2 / cov[j, j]
+                mean, cov = mean + gain * error, cov - np.outer(gain, cov[j])
+            mean, cov = transition @ mean + const, transition @ cov @ transition.T + shock_cov
+    return -0.5 * (float(total) + y.size * np.log(2 * np.pi))
 
 
 def forecast(y, steps, **model):

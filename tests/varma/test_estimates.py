@@ -298,3 +298,12 @@ def test_trending_levels_reach_the_same_peak_however_they_are_mixed():
     mixings = (np.eye(3), np.eye(3) - np.eye(3, k=1), np.triu(np.ones((3, 3))))
     for order in ((2, 0), (3, 0)):
         assert np.ptp([lw.fit_varma(levels @ mixing, order).loglik for mixing in mixings]) < 1e-3
+
+
+@pytest.mark.parametrize("order", [(1, 1), (2, 1), (2, 2)])
+def test_huge_coefficients_do_not_inflate_the_likelihood(order):
+    """Inflation is 400 times the change in log prices, but for its rounding, so the noise is nearly collinear."""
+    prices, inflation = np.asarray(lw.datasets.us_macro()[["cpi", "inflation"]])[2:].T
+    y = np.diff(np.column_stack([np.log(prices), inflation]), axis=0)
+    fit = lw.fit_varma(y, order)
+    assert fit.loglik == pytest.approx(oracle.precise_loglik(y, **parts(fit)), abs=0.02)

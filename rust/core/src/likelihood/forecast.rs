@@ -45,7 +45,7 @@ pub fn one_step_errors(sample: &Sample, model: &Model, start: Start) -> Result<E
         values[..kalman.first_row() * k].fill(0.0);
         kalman.filter(&model.ma, &mut values, |_, row| unsettled.extend_from_slice(row));
         values.truncate(len);
-        standard.push(kalman.standardize(&values, &noise_root));
+        standard.push(kalman.standardize(&values, &noise_root)?);
         let rows = kalman.gains.stretches.iter().flat_map(|stretch| stretch.unsettled.clone());
         rows.zip(unsettled.chunks_exact(k)).for_each(|(t, row)| values[t * k..][..k].copy_from_slice(row));
         raw.push(values);
@@ -105,7 +105,7 @@ impl Origin {
             kalman.filter(&model.ma, &mut values, |_, _| ());
             tails.push(values[len..len + ahead].to_vec());
             if sample.dummies > 0 {
-                standard.push(kalman.standardize(&values[..len], &noise_root));
+                standard.push(kalman.standardize(&values[..len], &noise_root)?);
             }
         }
         let mut unknowns = Unknowns::new(sample.dummies, noise_root[(0, 0)]);

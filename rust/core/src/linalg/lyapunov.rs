@@ -1,25 +1,76 @@
 //! The discrete Lyapunov and Riccati equations, both by doubling.
 
+use super::double::Double;
 use super::{Matrix, solve};
 use crate::{Result, exec};
 
 /// Solves `X = A X A' + Q`. It sums `A^j Q A'^j`, doubling the number of terms at each step. `None` if the sum diverges.
 pub fn lyapunov(a: &Matrix, q: Matrix) -> Result<Option<Matrix>> {
-    let (mut power, mut sum) = (a.clone(), q);
+    sum_by_doubling(a.clone(), q)
+}
+
+/// [`lyapunov`] with twice the digits, for an `A` whose powers grow large before they shrink.
+///
+/// Each squaring multiplies the rounding errors by about the size of the power.
+pub fn precise_lyapunov(a: &Matrix, q: Matrix) -> Result<Option<Matrix>> {
+    sum_by_doubling(Double::new(a.clone()), Double::new(q))
+}
+
+fn sum_by_doubling<M: Arithmetic>(mut power: M, mut sum: M) -> Result<Option<Matrix>> {
     for _ in 0..64 {
         exec::checkpoint()?;
-        let added = power.sandwich(&sum);
-        sum.add_scaled(1.0, &added);
-        if !sum.diagonal().all(f64::is_finite) {
+        let added = power.add_sandwich_to(&mut sum);
+        if !sum.rounded().diagonal().all(f64::is_finite) {
             break;
         }
-        if is_negligible(&added, &sum) {
-            sum.symmetrize();
-            return Ok(Some(sum));
+        if is_negligible(added.rounded(), sum.rounded()) {
+            let mut solution = sum.rounded().clone();
+            solution.symmetrize();
+            return Ok(Some(solution));
         }
-        power = power.times(&power);
+        power = power.squared();
     }
     Ok(None)
+}
+
+/// The steps of the doubling, at one precision.
+trait Arithmetic {
+    /// Adds `self sum self'` to `sum`, and returns what it added.
+    fn add_sandwich_to(&self, sum: &mut Self) -> Self;
+    fn squared(&self) -> Self;
+    fn rounded(&self) -> &Matrix;
+}
+
+impl Arithmetic for Matrix {
+    fn add_sandwich_to(&self, sum: &mut Self) -> Self {
+        let added = self.sandwich(sum);
+        sum.add_scaled(1.0, &added);
+        added
+    }
+
+    fn squared(&self) -> Self {
+        self.times(self)
+    }
+
+    fn rounded(&self) -> &Matrix {
+        self
+    }
+}
+
+impl Arithmetic for Double {
+    fn add_sandwich_to(&self, sum: &mut Self) -> Self {
+        let added = self.times(sum).times(&self.transposed());
+        sum.add(&added);
+        added
+    }
+
+    fn squared(&self) -> Self {
+        self.times(self)
+    }
+
+    fn rounded(&self) -> &Matrix {
+        &self.high
+    }
 }
 
 /// Solves `X = A X (I + G X)^-1 A' + Q`, the steady state of a Kalman filter. `None` if there is none.

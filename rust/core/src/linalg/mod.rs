@@ -1,6 +1,7 @@
 //! Dense linear algebra. This is the only module that calls faer.
 
 mod complex;
+mod double;
 mod eigen;
 mod factor;
 mod log_product;
@@ -14,7 +15,7 @@ pub use complex::{sandwich_complex, solve_complex};
 pub use eigen::{balance, eigenvalues, powers_shrink, symmetric_eigen};
 pub use factor::{cholesky, compress, is_covariance, semidefinite_root, solve};
 pub use log_product::LogProduct;
-pub use lyapunov::{lyapunov, riccati};
+pub use lyapunov::{lyapunov, precise_lyapunov, riccati};
 pub use matrix::Matrix;
 pub use num_complex::Complex64 as Complex;
 pub use product::{View, ViewMut, multiply_add};

@@ -4,6 +4,7 @@
 //! Once the state is known to rounding error the filter is `ma(B)^-1`, and nothing more is stored
 //! until the next gap. An unsettled row costs `k size^2` multiplications.
 
+use std::cmp::Ordering;
 use std::ops::Range;
 
 use pulp::{Arch, Simd};
@@ -82,6 +83,18 @@ impl Gains {
     /// The precisions of all the values in a stretch's unsettled rows.
     pub fn precisions(&self, stretch: &Stretch, k: usize) -> &[f64] {
         &self.precisions[stretch.first..][..stretch.unsettled.len() * k]
+    }
+
+    /// The Cholesky factor of an unsettled row's covariance given the rows before, unless it has a gap.
+    pub fn row_root(&self, space: &StateSpace, stretch: &Stretch, t: usize) -> Option<Matrix> {
+        let (k, first) = (space.k(), stretch.first + (t - stretch.unsettled.start) * space.k());
+        let precisions = &self.precisions[first..][..k];
+        let entry = |i: usize, j: usize| match i.cmp(&j) {
+            Ordering::Less => 0.0,
+            Ordering::Equal => precisions[j].sqrt().recip(),
+            Ordering::Greater => precisions[j].sqrt() * self.covariances[(first + j) * space.size() + i],
+        };
+        (!precisions.contains(&0.0)).then(|| Matrix::from_fn(k, k, entry))
     }
 
     /// Runs the recursion from the state covariance `cov`. Returns whether every variance was positive.

@@ -52,7 +52,7 @@ impl Kalman {
         let (held, unscored) = match start {
             Start::Zero { held, unscored } => (held.min(sample.n), unscored.max(held).min(sample.n)),
             Start::Stationary => {
-                self.stationary = Stationary::new(model)?;
+                self.stationary = Stationary::new(model, &self.noise_precision)?;
                 let Some(Stationary { cov: stationary, .. }) = &self.stationary else { return Ok(None) };
                 cov.block_mut(0..stationary.rows(), 0..stationary.rows()).assign(stationary.view());
                 (0, 0)
@@ -136,12 +136,19 @@ impl Kalman {
     }
 
     /// The innovations made independent with unit variance, and zero where a value is missing.
-    pub fn standardize(&self, innovations: &[f64], noise_root: &Matrix) -> Vec<f64> {
+    ///
+    /// Every whole row is in the axes of `noise_root`, so the series' order turns all such rows alike.
+    pub fn standardize(&self, innovations: &[f64], noise_root: &Matrix) -> Result<Vec<f64>> {
         let (k, inverse_root) = (self.space.k(), noise_root.view().invert_lower());
         let mut standard = vec![0.0; innovations.len()];
         for stretch in &self.gains.stretches {
             for (at, precision) in (stretch.unsettled.start * k..).zip(self.gains.precisions(stretch, k)) {
                 standard[at] = precision.sqrt() * innovations[at];
+            }
+            for t in stretch.unsettled.clone().take_while(|_| k > 1) {
+                if let Some(root) = self.gains.row_root(&self.space, stretch, t) {
+                    turn_to_noise_axes(&inverse_root.times(&root), &mut standard[t * k..][..k])?;
+                }
             }
             let values = stretch.settled.start * k..stretch.settled.end * k;
             add_product::<false>(
@@ -152,7 +159,7 @@ impl Kalman {
                 &innovations[values],
             );
         }
-        standard
+        Ok(standard)
     }
 
     /// The errors of the rows before this one are held at zero.
@@ -167,6 +174,18 @@ impl Kalman {
     fn settled_rows(&self) -> usize {
         self.gains.stretches.iter().map(|stretch| self.scored(&stretch.settled).len()).sum()
     }
+}
+
+/// Makes `row` the errors `root row` times the symmetric inverse root of their covariance, `root root'`.
+///
+/// That covariance is relative to the noise's, so its eigenvalues are at least 1.
+fn turn_to_noise_axes(root: &Matrix, row: &mut [f64]) -> Result<()> {
+    exec::checkpoint()?;
+    let (variances, axes) = linalg::symmetric_eigen(&root.view().gram())?;
+    let mut along_axes = axes.t().to_matrix().times_vector(&root.times_vector(row));
+    along_axes.iter_mut().zip(variances).for_each(|(error, variance)| *error /= variance.max(1.0).sqrt());
+    row.copy_from_slice(&axes.times_vector(&along_axes));
+    Ok(())
 }
 
 #[pulp::with_simd(filter_unsettled = Arch::new())]

@@ -8,9 +8,15 @@ use pulp::Simd;
 
 use super::shape::{General, Shape};
 use crate::likelihood::{Model, Polynomial};
+use crate::linalg::vector::dot;
 use crate::linalg::{self, Matrix};
 use crate::process::Process;
 use crate::{Result, limits};
+
+/// A stationary covariance must solve its equation to within this share of the noise.
+const RESIDUAL: f64 = 1e-7;
+/// With a larger AR coefficient than this, rounding errors alone can make the covariance diverge.
+const MODERATE: f64 = 10.0;
 
 #[derive(Debug, Clone, Default)]
 pub struct StateSpace {
@@ -116,6 +122,23 @@ impl StateSpace {
         }
     }
 
+    /// Whether each variance in `cov` stays as it is one step on, on the scale of a series' own noise.
+    fn keeps_variances(&self, cov: &Matrix, noise_precision: &Matrix) -> bool {
+        let (k, size) = (self.k(), self.size());
+        let (feedback, mut carried) = (self.feedback.t().to_matrix(), vec![0.0; k]);
+        (0..size).all(|i| {
+            let weights = feedback.row(i);
+            carried.iter_mut().enumerate().for_each(|(j, entry)| *entry = dot(&cov.row(j)[..k], weights));
+            let shifted = if i + k < size {
+                cov[(i + k, i + k)] + 2.0 * dot(&cov.row(i + k)[..k], weights)
+            } else {
+                0.0
+            };
+            let next = dot(&carried, weights) + shifted + self.shock_cov[(i, i)];
+            (next - cov[(i, i)]).abs() * noise_precision[(i % k, i % k)] <= RESIDUAL
+        })
+    }
+
     fn transition(&self) -> Matrix {
         let k = self.k();
         let entry = |i, j| if j < k { self.feedback[(j, i)] } else { f64::from(j == i + k) };
@@ -137,24 +160,39 @@ fn add_unstacked(stacked: &Matrix, first_lag: usize, weight: f64, polynomial: &m
 pub struct Stationary {
     space: StateSpace,
     pub cov: Matrix,
+    /// The Lyapunov solver that has enough digits for this model.
+    solve: fn(&Matrix, Matrix) -> Result<Option<Matrix>>,
 }
 
 impl Stationary {
     /// `None` if the model is not stationary.
-    pub fn new(model: &Model) -> Result<Option<Self>> {
+    pub fn new(model: &Model, noise_precision: &Matrix) -> Result<Option<Self>> {
         let space = StateSpace::new(&model.ar, &model.ma, &model.noise_cov)?;
-        let cov = match model.k() {
-            1 => scalar_covariance(model, &space)?,
-            _ => linalg::lyapunov(&space.transition(), space.shock_cov.clone())?,
+        if model.k() == 1 {
+            return Ok(scalar_covariance(model, &space)?.map(|cov| Self {
+                space,
+                cov,
+                solve: linalg::lyapunov,
+            }));
+        }
+        let transition = space.transition();
+        let cov = linalg::lyapunov(&transition, space.shock_cov.clone())?;
+        let is_trusted = match &cov {
+            Some(cov) => space.keeps_variances(cov, noise_precision),
+            None => space.feedback.values().iter().all(|term| term.abs() <= MODERATE),
         };
-        Ok(cov.map(|cov| Self { space, cov }))
+        if is_trusted {
+            return Ok(cov.map(|cov| Self { space, cov, solve: linalg::lyapunov }));
+        }
+        let cov = linalg::precise_lyapunov(&transition, space.shock_cov.clone())?;
+        Ok(cov.map(|cov| Self { space, cov, solve: linalg::precise_lyapunov }))
     }
 
     /// Adds a gradient by `cov`, which may have rows to spare, to one by the model.
     pub fn add_gradient(&self, by_cov: &Matrix, noise_cov: &Matrix, gradient: &mut Model) -> Result<()> {
         let (k, size, transition) = (self.space.k(), self.space.size(), self.space.transition());
         let by_cov = by_cov.block(0..size, 0..size).to_matrix();
-        let by_shock_cov = linalg::lyapunov(&transition.t().to_matrix(), by_cov)?;
+        let by_shock_cov = (self.solve)(&transition.t().to_matrix(), by_cov)?;
         let by_shock_cov = by_shock_cov.unwrap_or_else(|| Matrix::identity(size).scaled(f64::NAN));
         self.space.add_shock_gradient(&by_shock_cov, noise_cov, gradient);
         let carried = self.cov.block(0..k, 0..size).times(transition.t());
