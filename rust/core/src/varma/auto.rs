@@ -3,12 +3,12 @@
 //! Orders are tried by rising `p + q`, each with one short climb, until two totals in a row bring nothing
 //! better. Those that come near the best then get the full search.
 
-use super::peaks::{first_peak, highest_peak};
-use super::search::{Effort, climb};
-use super::{Form, Peak, Problem, Tables};
+use super::peaks::maximize;
+use super::search::{Effort, first_peak};
+use super::{Form, Peak, Problem, Tables, canonical};
+use crate::Result;
 use crate::criteria::Criterion;
 use crate::exec::{self, Progress};
-use crate::{Error, Result};
 
 /// The full search seldom raises a log-likelihood by more than this much for each series.
 const LIKELY_GAIN: f64 = 2.5;
@@ -56,12 +56,14 @@ pub fn choose_order(
             continue;
         }
         let problem = problem(entry.order)?;
-        let further = |peak: &Peak, effort| {
-            Ok::<_, Error>(climb(&problem, &peak.point, effort)?.unwrap_or(peak.clone()))
-        };
-        *entry = candidate(&problem, further(&entry.peak, Effort::ROUGH)?);
+        if !entry.peak.converged {
+            *entry = candidate(
+                &problem,
+                canonical::search(&problem, |problem| first_peak(problem, Effort::ROUGH))?,
+            );
+        }
         if entry.bic <= best + margin {
-            *entry = candidate(&problem, highest_peak(&problem, further(&entry.peak, Effort::FULL)?)?);
+            *entry = candidate(&problem, maximize(&problem)?);
             best = best.min(entry.bic);
         }
     }

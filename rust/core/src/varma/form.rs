@@ -54,6 +54,21 @@ impl Form {
         Self { k, exog, orders: [p, q, 0, 0], period: 1, echelon: false, conditional: false, mask }
     }
 
+    /// The form without the last regular lag of each side, if both have one and no lag 0 ties them together.
+    pub fn without_last_lags(&self) -> Option<Self> {
+        let [p, q, seasonal_p, seasonal_q] = self.orders;
+        let orders = [p.checked_sub(1)?, q.checked_sub(1)?, seasonal_p, seasonal_q];
+        let dropped =
+            [Factor::Ar, Factor::Ma].map(|factor| self.columns(factor).end).map(|end| end - self.k..end);
+        let kept = (0..self.mask.len())
+            .filter(|cell| !dropped.iter().any(|last| last.contains(&(cell % self.terms()))));
+        (!self.echelon).then(|| Self {
+            orders,
+            mask: kept.map(|cell| self.mask[cell]).collect(),
+            ..self.clone()
+        })
+    }
+
     pub fn has_constant(&self) -> bool {
         self.mask[0]
     }
@@ -79,6 +94,14 @@ impl Form {
     pub fn columns(&self, factor: Factor) -> Range<usize> {
         let first = self.lead_columns().end + self.k * self.orders[..factor as usize].iter().sum::<usize>();
         first..first + self.k * self.orders[factor as usize]
+    }
+
+    /// The series that a column multiplies, or `k` plus the regressor. The constant has none.
+    pub fn cause(&self, column: usize) -> Option<usize> {
+        (1..self.terms()).contains(&column).then(|| match column.checked_sub(self.lead_columns().start) {
+            None => self.k + column - 1,
+            Some(among_lags) => among_lags % self.k,
+        })
     }
 
     /// The factor's lags, with zero values.

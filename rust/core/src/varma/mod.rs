@@ -8,6 +8,7 @@
 
 mod auto;
 mod bootstrap;
+mod canonical;
 mod form;
 mod information;
 mod parameters;
@@ -18,6 +19,7 @@ pub mod region;
 mod results;
 mod ridge;
 mod rotation;
+mod scatter;
 mod search;
 mod start;
 mod surface;

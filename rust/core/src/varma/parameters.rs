@@ -145,7 +145,12 @@ pub fn lower_triangle(k: usize) -> impl Iterator<Item = (usize, usize)> + Clone 
 
 /// The symmetric matrix with this [`lower_triangle`].
 pub fn symmetric(k: usize, triangle: &[f64]) -> Matrix {
-    Matrix::from_fn(k, k, |i, j| triangle[i.max(j) * (i.max(j) + 1) / 2 + i.min(j)])
+    Matrix::from_fn(k, k, |i, j| triangle[triangle_place(i, j)])
+}
+
+/// Where a symmetric matrix's entry lies in its [`lower_triangle`].
+pub fn triangle_place(i: usize, j: usize) -> usize {
+    i.max(j) * (i.max(j) + 1) / 2 + i.min(j)
 }
 
 /// Visits each of a polynomial's values with its cell in the table.

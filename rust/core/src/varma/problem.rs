@@ -3,6 +3,7 @@
 //! The regressors' values before the sample are unknown, and their effect lingers in the first rows.
 //! The exact likelihood gives each of those rows a free shift, an input that is 1 in that row alone.
 
+use std::borrow::Cow;
 use std::sync::OnceLock;
 
 use super::rotation::{Rotation, check_conditioning};
@@ -79,28 +80,23 @@ impl Problem {
                 inputs.row_mut(t)[..form.exog].copy_from_slice(row);
             }
         }
-        let gaps = match is_complete(&series) {
-            true => Vec::new(),
-            false => (0..series.len()).filter(|&at| series[at].is_nan()).collect(),
-        };
-        let terms = form.terms();
-        let is_free = |&(i, column): &(usize, usize)| match column.checked_sub(terms) {
-            None => form.is_free(i, column),
-            Some(row) => !series[row * k + i].is_nan(),
-        };
-        let all = (0..k).flat_map(|i| (0..terms + shifts).map(move |column| (i, column)));
-        let (cells, sample) = (all.filter(is_free).collect(), sample_of(&series, k, &inputs)?);
-        Ok(Self {
-            form,
-            units,
-            skipped,
-            sample,
-            inputs,
-            gaps,
-            cells,
-            exog_ends_early,
-            rotation: OnceLock::new(),
-        })
+        let (gaps, cells) = (gaps_in(&series), free_cells(&form, &series, shifts));
+        let (sample, rotation) = (sample_of(&series, k, &inputs)?, OnceLock::new());
+        Ok(Self { form, units, skipped, sample, inputs, gaps, cells, exog_ends_early, rotation })
+    }
+
+    /// A problem of the same size, for other standardised series and inputs with their own gaps and mask.
+    pub(super) fn with_data(&self, form: Form, series: &[f64], inputs: Matrix) -> Result<Self> {
+        let (gaps, cells) = (gaps_in(series), free_cells(&form, series, inputs.cols() - form.exog));
+        let (sample, units) = (sample_of(series, form.k, &inputs)?, self.units.clone());
+        Ok(Self { form, units, sample, inputs, gaps, cells, rotation: OnceLock::new(), ..*self })
+    }
+
+    /// The standardised series, with NaN where a value is missing.
+    pub(super) fn with_gaps(&self) -> Cow<'_, [f64]> {
+        let mut series = Cow::from(self.sample.series());
+        self.gaps.iter().for_each(|&gap| series.to_mut()[gap] = f64::NAN);
+        series
     }
 
     /// The same problem for another standardised series, which is given the same gaps.
@@ -206,6 +202,24 @@ impl Problem {
         }
         Ok(())
     }
+}
+
+fn gaps_in(series: &[f64]) -> Vec<usize> {
+    if is_complete(series) {
+        Vec::new()
+    } else {
+        (0..series.len()).filter(|&at| series[at].is_nan()).collect()
+    }
+}
+
+/// The form's free coefficients, and a shift for each value observed in the first `shifts` rows.
+fn free_cells(form: &Form, series: &[f64], shifts: usize) -> Vec<(usize, usize)> {
+    let (k, terms) = (form.k, form.terms());
+    let is_free = |&(i, column): &(usize, usize)| match column.checked_sub(terms) {
+        None => form.is_free(i, column),
+        Some(row) => !series[row * k + i].is_nan(),
+    };
+    (0..k).flat_map(|i| (0..terms + shifts).map(move |column| (i, column))).filter(is_free).collect()
 }
 
 fn sample_of(series: &[f64], k: usize, inputs: &Matrix) -> Result<Sample> {

@@ -2,15 +2,26 @@
 //!
 //! Between fits the likelihood counts as quadratic, so dropping a term moves the others by regression on it.
 
-use super::peaks::{first_peak, highest_peak};
-use super::search::{Effort, climb, pulled_inside};
+use super::canonical::Canonical;
+use super::peaks::highest_peak;
+use super::search::{Effort, climb, first_peak, pulled_inside};
 use super::{Peak, Problem, Uncertainty};
 use crate::Result;
 use crate::linalg::Matrix;
 use crate::linalg::vector::add_scaled;
 
 /// The smaller problem and its maximum. The constant always stays.
-pub fn refine(mut problem: Problem, point: &[f64], threshold: f64) -> Result<(Problem, Peak)> {
+pub fn refine(problem: Problem, point: &[f64], threshold: f64) -> Result<(Problem, Peak)> {
+    let mut canonical = Canonical::of(&problem)?;
+    let (refined, peak) = eliminate(canonical.problem.clone(), &canonical.place(point), threshold)?;
+    let mut smaller = problem.clone();
+    smaller.restrict(&canonical.narrow_to(refined));
+    canonical
+        .restore(&smaller, &peak)?
+        .map_or_else(|| eliminate(problem, point, threshold), |peak| Ok((smaller, peak)))
+}
+
+fn eliminate(mut problem: Problem, point: &[f64], threshold: f64) -> Result<(Problem, Peak)> {
     let mut peak = refit(&problem, &[point.to_vec()])?;
     loop {
         let cov = Uncertainty::at(&problem, &peak.point)?.axes.t().gram();

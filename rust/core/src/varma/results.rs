@@ -71,14 +71,10 @@ impl Problem {
     /// The form's table of coefficients.
     pub fn coefficients(&self, point: &[f64]) -> Matrix {
         let (form, Parameters { table, model, .. }) = (&self.form, Parameters::at(self, point));
-        let (constant, first_lag) = (self.constant(&model), form.lead_columns().start);
-        Matrix::from_fn(form.k, form.terms(), |i, column| {
-            let cause = match column {
-                0 => return constant[i],
-                _ if column < first_lag => form.k + column - 1,
-                _ => (column - first_lag) % form.k,
-            };
-            table[(i, column)] * self.units[i].scale / self.units[cause].scale
+        let constant = self.constant(&model);
+        Matrix::from_fn(form.k, form.terms(), |i, column| match form.cause(column) {
+            None => constant[i],
+            Some(cause) => table[(i, column)] * self.units[i].scale / self.units[cause].scale,
         })
     }
 

@@ -33,7 +33,7 @@ pub struct Rotation {
 impl Rotation {
     /// `None` if the series need no rotation, or the form or the gaps allow none.
     pub fn of(problem: &Problem) -> Result<Option<Self>> {
-        let Some((variances, axes)) = correlations(&with_gaps(problem), problem.form.k)? else {
+        let Some((variances, axes)) = correlations(&problem.with_gaps(), problem.form.k)? else {
             return Ok(None);
         };
         if !(LEAST_VARIANCE..WORTHWHILE).contains(&variances[0]) || !can_mix(problem) {
@@ -81,7 +81,7 @@ impl Rotation {
 
 /// Refuses series so nearly collinear that rounding errors would decide the fit.
 pub fn check_conditioning(problem: &Problem) -> Result<()> {
-    let (k, series) = (problem.form.k, with_gaps(problem));
+    let (k, series) = (problem.form.k, problem.with_gaps());
     let changes: Vec<f64> = series[k..].iter().zip(series.iter()).map(|(now, before)| now - before).collect();
     let in_series = correlations(&series, k)?.filter(|(variances, _)| variances[0] < LEAST_VARIANCE);
     let in_changes = correlations(&changes, k)?.filter(|(variances, _)| variances[0] < LEAST_IN_CHANGES);
@@ -90,12 +90,6 @@ pub fn check_conditioning(problem: &Problem) -> Result<()> {
     let heaviest = weights.max_by(|a, b| a.0.total_cmp(&b.0)).map_or(0, |(_, j)| j);
     let remedy = "drop it, or replace it with its difference from that combination";
     Err(Error::column(heaviest, format!("is almost exactly a linear combination of the others; {remedy}")))
-}
-
-fn with_gaps(problem: &Problem) -> Cow<'_, [f64]> {
-    let mut series = Cow::from(problem.sample.series());
-    problem.gaps.iter().for_each(|&gap| series.to_mut()[gap] = f64::NAN);
-    series
 }
 
 /// The eigenvalues and eigenvectors of the complete rows' uncentred correlations, if the rows are enough.

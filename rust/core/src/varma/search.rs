@@ -7,18 +7,17 @@
 use super::form::Factor;
 use super::information::inverse_information;
 use super::parameters::Parameters;
-use super::{Problem, Surface, region, ridge};
-use crate::Result;
+use super::{Problem, Surface, region, ridge, start};
 use crate::likelihood::Nuisance;
 use crate::linalg::Matrix;
 use crate::optimize::{Minimum, Objective, Options, minimize};
+use crate::{Error, Result};
 
 /// The barrier's weights in turn. The last is what each root on the circle costs in log-likelihood.
 const BARRIER_WEIGHTS: [f64; 4] = [0.3, 2e-2, 1e-3, 5e-5];
 /// Past its first 100 steps, a climb gives up once the Kalman filter may have made this many multiplications.
 const PATIENCE: usize = 4_000_000_000;
-/// A climb that needs more steps than this, and has an MA radius above this, goes on along the [`ridge`].
-const PLAIN_STEPS: usize = 10;
+/// A climb that has used up its plain steps, and has an MA radius above this, goes on along the [`ridge`].
 const RIDGE_RADIUS: f64 = 0.8;
 /// A radius this near 1 is on the circle, to the accuracy of the invertible twin.
 const ON_CIRCLE: f64 = 1.0 + 1e-7;
@@ -36,16 +35,35 @@ pub struct Peak {
 pub struct Effort {
     pub tolerance: f64,
     pub iterations: usize,
+    /// The steps in the coefficients themselves, before the climb may turn to the [`ridge`].
+    pub plain_steps: usize,
 }
 
 impl Effort {
-    pub const FULL: Self = Self { tolerance: 1e-8, iterations: 2000 };
+    pub const FULL: Self = Self { tolerance: 1e-8, iterations: 2000, plain_steps: 10 };
+    /// Enough for a peak that stands alone, and too few steps for rounding errors to choose the way.
+    pub const DIRECT: Self = Self { iterations: 30, ..Self::FULL };
     /// Enough to tell whether a start leads anywhere.
-    pub const SCOUT: Self = Self { tolerance: 1e-3, iterations: 80 };
+    pub const SCOUT: Self = Self { tolerance: 1e-3, iterations: 80, plain_steps: usize::MAX };
     /// Enough to rule an order out.
-    pub const GLANCE: Self = Self { tolerance: 1e-2, iterations: 20 };
+    pub const GLANCE: Self = Self { tolerance: 1e-2, iterations: 20, ..Self::FULL };
     /// Enough to compare orders, or for one draw of a simulation.
-    pub const ROUGH: Self = Self { tolerance: 1e-4, iterations: 150 };
+    pub const ROUGH: Self = Self { tolerance: 1e-4, iterations: 150, ..Self::FULL };
+    /// For a climb that the ridge's charts could not finish, as it heads for repeated MA roots on the circle.
+    pub const CREEP: Self = Self { plain_steps: usize::MAX, ..Self::FULL };
+}
+
+/// The peak above the best start that has a likelihood.
+pub fn first_peak(problem: &Problem, effort: Effort) -> Result<Peak> {
+    for with_ma in [true, false] {
+        if let Some(start) = start::least_squares(problem, with_ma)?
+            && let Some(peak) = climb(problem, &start, effort)?
+        {
+            return Ok(peak);
+        }
+    }
+    climb(problem, &Parameters::new(problem).point(), effort)?
+        .ok_or_else(|| Error::data("the data has no likelihood under this model; lower the orders"))
 }
 
 /// The peak above `start`, or `None` if that has no likelihood.
@@ -111,7 +129,7 @@ impl<'a> Search<'a> {
     fn run(&mut self, start: &[f64], effort: Effort) -> Result<Option<Minimum>> {
         let max_iterations = effort.iterations.min(100 + PATIENCE / self.problem.unsettled_cost());
         let options = Options { tolerance: effort.tolerance, max_iterations, ..Options::default() };
-        self.steps_before_ridge = ridge::suits(self.problem).then_some(PLAIN_STEPS);
+        self.steps_before_ridge = ridge::suits(self.problem).then_some(effort.plain_steps);
         let Some(found) = minimize(self, start, options)? else { return Ok(None) };
         let is_on_ridge = !found.converged && self.is_on_ridge(&found.x) && !self.has_strayed(&found.x);
         self.steps_before_ridge = None;

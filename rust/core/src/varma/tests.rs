@@ -32,8 +32,8 @@ fn form(k: usize, exog: usize, orders: [usize; 4], echelon: bool, conditional: b
     form
 }
 
-#[test]
-fn gradients_match_differences_for_every_kind_of_form() {
+/// A problem with gaps for every kind of form, and a point of it.
+fn problems() -> [(Problem, Vec<f64>); 8] {
     let forms = [
         form(1, 1, [2, 1, 1, 1], false, false),
         form(2, 0, [1, 1, 0, 0], false, false),
@@ -44,7 +44,7 @@ fn gradients_match_differences_for_every_kind_of_form() {
         form(4, 0, [2, 1, 0, 0], false, false),
         form(7, 0, [1, 1, 0, 0], false, false),
     ];
-    for form in forms {
+    forms.map(|form| {
         let (k, m) = (form.k, form.exog);
         let (mut y, x) = (normals(1, 60 * k), normals(2, 60 * m));
         [k + 1, 30 * k, 31 * k].into_iter().for_each(|gap| y[gap] = f64::NAN);
@@ -52,6 +52,27 @@ fn gradients_match_differences_for_every_kind_of_form() {
         let problem = Problem::new(form, tables).unwrap();
         let mut point = Parameters::new(&problem).point();
         add_scaled(&mut point, 1.0, &small(3, problem.size(), 0.1));
+        (problem, point)
+    })
+}
+
+#[test]
+fn the_stand_in_has_the_same_likelihood_for_every_kind_of_form() {
+    for (problem, point) in problems() {
+        let canonical = canonical::Canonical::of(&problem).unwrap();
+        let placed = canonical.place(&point);
+        let found =
+            Surface::new(&canonical.problem, Nuisance::KnownScale).evaluate(&placed).unwrap().unwrap();
+        let peak = Peak { point: placed, loglik: found.loglik, converged: true };
+        let restored = canonical.restore(&problem, &peak).unwrap().unwrap();
+        assert_close(&restored.point, &point, 1e-7);
+        assert!((restored.loglik - peak.loglik).abs() < 1e-3);
+    }
+}
+
+#[test]
+fn gradients_match_differences_for_every_kind_of_form() {
+    for (problem, point) in problems() {
         let (mut surface, mut gradient) =
             (Surface::new(&problem, Nuisance::KnownScale), vec![0.0; point.len()]);
         surface.differentiate(&point, &mut gradient).unwrap().unwrap();
