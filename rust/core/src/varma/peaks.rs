@@ -16,6 +16,11 @@ use crate::exec::{self, Progress};
 const ROUND: usize = 8;
 /// The further starts, times the Kalman filter's multiplications for one likelihood, stay below this.
 const BUDGET: usize = 6_000_000;
+/// Most of the gain comes in this many rounds for each lag after the first.
+const EARLY_ROUNDS: usize = 3;
+/// Past those and this smaller budget, a round must follow one that raised the record by so much.
+const LATE_BUDGET: usize = 1_400_000;
+const LATE_GAIN: f64 = 0.5;
 /// Two climbs that end within this log-likelihood of each other have found the same peak.
 const SAME_PEAK: f64 = 0.01;
 /// Each round of starts near a peak lowers its claim on the next by this much log-likelihood.
@@ -78,7 +83,7 @@ fn scout(
     let mut peaks = vec![(first.clone(), 0.0)];
     for numbers in exec::chunks(0..starts, ROUND) {
         let claim = |(peak, rounds): &(Peak, f64)| peak.loglik - FATIGUE * rounds;
-        let record = peaks[0].0.loglik;
+        let (record, is_late) = (peaks[0].0.loglik, numbers.end >= early_starts(problem));
         let centre =
             peaks.iter_mut().max_by(|a, b| claim(a).total_cmp(&claim(b))).expect("there is a first peak");
         centre.1 += 1.0;
@@ -97,11 +102,18 @@ fn scout(
         let has_rival = peaks.get(1).is_some_and(|(second, _)| second.loglik > highest - RIVAL_GAP);
         let votes = heights.iter().filter(|&&height| height >= highest - SAME_PEAK).count();
         idle = if highest > record { 0 } else { idle + 1 };
-        if idle >= patience.max(if has_rival && votes < QUORUM { RIVAL_PATIENCE } else { 0 }) {
+        let least_patience = if has_rival && votes < QUORUM { RIVAL_PATIENCE } else { 0 };
+        if idle >= patience.max(least_patience) || is_late && highest < record + LATE_GAIN {
             break;
         }
     }
     Ok(peaks.into_iter().map(|(peak, _)| peak).collect())
+}
+
+fn early_starts(problem: &Problem) -> usize {
+    let (ar_degree, ma_degree) = problem.form.degrees();
+    let lags = (ar_degree + ma_degree).saturating_sub(1).max(1);
+    (EARLY_ROUNDS * ROUND * lags).max(LATE_BUDGET / problem.unsettled_cost())
 }
 
 /// Takes a climb further, unless it ends lower: with huge terms, the way back to an invertible model can lose much.
