@@ -6,7 +6,7 @@ import os
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -87,6 +87,11 @@ def at_sizes(name: str, *sizes: tuple[int, ...]) -> Callable[[Callable[..., Cont
 
 def no_check(ours: Any, theirs: Any) -> None:
     """For random draws, whose law the tests check."""
+
+
+def afresh(result: Any) -> Call:
+    """Give a call that rebuilds a result from its fields, so that nothing is cached."""
+    return partial(type(result), *(getattr(result, entry.name) for entry in fields(result)))
 
 
 def best_time(call: Call) -> tuple[float, Any]:

@@ -1,13 +1,12 @@
 """ARIMA fits, forecasts and order searches."""
 
 from collections.abc import Sequence
-from copy import copy
 from functools import partial
 from typing import Any
 
 import lagwise as lw
 import numpy as np
-from harness import Contest, Peer, as_likely, at_sizes, close, job, no_check
+from harness import Contest, Peer, afresh, as_likely, at_sizes, close, job, no_check
 from scipy.signal import lfilter
 
 NO_SEASON = (0, 0, 0, 0)
@@ -181,7 +180,8 @@ def residuals(n: int) -> Contest:
     y = sample(n, [0.6], [0.3])
     fit = lw.fit_arima(y, (1, 0, 1), trend="n")
     peer = partial(rustima.sarimax_residuals, y, (1, 0, 1), NO_SEASON, fit.params, concentrate_scale=True)
-    return Contest(lambda: copy(fit).resid, {"rustima": lambda: peer()["residuals"]}, close(1e-5))
+    fresh = afresh(fit)
+    return Contest(lambda: fresh().resid, {"rustima": lambda: peer()["residuals"]}, close(1e-5))
 
 
 @at_sizes("Forecast of the airline model, steps", (12,), (3000,))

@@ -2,14 +2,13 @@
 
 import os
 import tempfile
-from copy import copy
 from pathlib import Path
 
 import lagwise as lw
 import numpy as np
 import pandas as pd
 import tsecon
-from harness import Contest, at_sizes, close, job, no_check
+from harness import Contest, afresh, at_sizes, close, job, no_check
 from jobs.var import fit_contest, lagged_design, normal_equations, series
 from scipy import special, stats
 from statsmodels.tsa.api import VAR
@@ -221,10 +220,13 @@ def table(k, steps):
 @at_sizes("Coefficients as a pandas table, series", (3,), (41,))
 def coefficient_table(k):
     fit = lw.fit_var(series(2000, k), 3)
+    terms = ["const", *(f"{name}.L{lag}" for lag in (1, 2, 3) for name in fit.names)]
 
     def by_pandas():
         t = fit.params / fit.stderr
-        columns = {"term": fit.param_names, "estimate": fit.params, "stderr": fit.stderr, "tvalue": t}
+        names = [f"{name}:{term}" for name in fit.names for term in terms]
+        columns = {"term": names, "estimate": fit.params, "stderr": fit.stderr, "tvalue": t}
         return pd.DataFrame(columns | {"pvalue": 2 * special.stdtr(fit.nobs - 3 * k - 1, -abs(t))})
 
-    return Contest(lambda: copy(fit).to_frame(), {"pandas": by_pandas}, pd.testing.assert_frame_equal)
+    fresh = afresh(fit)
+    return Contest(lambda: fresh().to_frame(), {"pandas": by_pandas}, pd.testing.assert_frame_equal)
