@@ -9,13 +9,13 @@
 pub use super::gibbs::masked;
 use super::{Conjugate, Draws};
 use crate::bands::Bands;
+use crate::linalg::triangle::symmetric;
 use crate::linalg::vector::add_scaled;
 use crate::linalg::{self, Matrix, View, ViewMut};
 use crate::moments::{Factor, Regression};
 use crate::process::{Lags, Process, Response, require_finite};
 use crate::rows::Rows;
 use crate::var::{Layout, Outlook, Sample};
-use crate::varma::symmetric;
 use crate::{Error, Result, limits};
 
 /// The posterior of a VAR with no mask.

@@ -13,6 +13,7 @@ use super::regression::Term;
 use super::{Model, Sample, Whitened};
 use crate::Result;
 use crate::linalg::Matrix;
+use crate::linalg::triangle::triangle_place;
 use crate::linalg::vector::{add_scaled, any, dot};
 use crate::moments::plain_lag_sums;
 
@@ -80,7 +81,7 @@ impl Condensed {
                         let both = [0, 1].map(|part| {
                             Vec::from_iter(pair(i)[part].iter().zip(pair(j)[part]).map(|(a, b)| a + b))
                         });
-                        let (both, other) = (lost([&both[0], &both[1]])?, &sums[triangle(j, j)]);
+                        let (both, other) = (lost([&both[0], &both[1]])?, &sums[triangle_place(j, j)]);
                         (0..reach).map(|lag| 0.5 * (both[lag] - own[lag] - other[lag])).collect()
                     }
                 });
@@ -89,10 +90,6 @@ impl Condensed {
         }
         Ok(Self { short, removed, sums })
     }
-}
-
-fn triangle(i: usize, j: usize) -> usize {
-    i * (i + 1) / 2 + j
 }
 
 /// The rows within `radius` of an end or a gap.
@@ -139,9 +136,8 @@ impl Interior {
         let (variance, columns) = (model.noise_cov[(0, 0)], condensed.short.columns.len());
         self.impulse.weigh_in_the_interior(model);
         let (kappa, first) = (&self.impulse.weighted, found.gram.rows() - columns);
-        let added = Matrix::from_fn(columns, columns, |i, j| {
-            dot(kappa, &condensed.sums[triangle(i.max(j), i.min(j))])
-        });
+        let added =
+            Matrix::from_fn(columns, columns, |i, j| dot(kappa, &condensed.sums[triangle_place(i, j)]));
         let (series, total) = (&condensed.sums[condensed.sums.len() - 1], added[(columns - 1, columns - 1)]);
         if kappa[0] * series[0] > MAX_CANCELLATION * total {
             return None;
@@ -172,7 +168,7 @@ impl Interior {
                     add_scaled(
                         &mut sums,
                         term.weight * a * b / variance,
-                        &condensed.sums[triangle(i.max(j), i.min(j))],
+                        &condensed.sums[triangle_place(i, j)],
                     );
                 }
             }

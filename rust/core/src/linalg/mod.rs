@@ -9,6 +9,7 @@ mod lyapunov;
 mod matrix;
 mod product;
 mod small;
+pub mod triangle;
 pub mod vector;
 
 pub use complex::{sandwich_complex, solve_complex};

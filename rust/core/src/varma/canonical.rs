@@ -4,10 +4,10 @@
 //! are rounded to a step far below the noise, each column is made to start upwards, and the columns are
 //! sorted. The rounding moves a peak by about `1e-5` standard errors, less than a climb's tolerance.
 
-use super::parameters::{lower_triangle, symmetric, triangle_place};
 use super::{Form, Peak, Problem, Surface, start};
 use crate::Result;
 use crate::likelihood::Nuisance;
+use crate::linalg::triangle::{lower_triangle, symmetric, triangle_place};
 use crate::linalg::{self, Matrix};
 
 /// The rounding step is about this share of the smallest noise.

@@ -9,10 +9,11 @@
 
 use super::Problem;
 use super::form::Factor;
-use super::parameters::{Parameters, lower_triangle, symmetric};
+use super::parameters::Parameters;
 use crate::Result;
 use crate::distributions::chi2_tail;
 use crate::likelihood::{Model, Polynomial};
+use crate::linalg::triangle::{lower_triangle, symmetric};
 use crate::linalg::vector::{add_scaled, dot};
 use crate::linalg::{self, Matrix, View, multiply_add};
 

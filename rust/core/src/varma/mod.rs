@@ -31,7 +31,7 @@ pub use auto::{Candidate, choose_order};
 pub use bootstrap::bootstrap;
 pub use form::{Factor, Form};
 pub use information::inverse_information;
-pub use parameters::{Parameters, lower_triangle, symmetric};
+pub use parameters::Parameters;
 pub use peaks::maximize;
 pub use problem::{Problem, Tables, Unit};
 pub use refine::refine;

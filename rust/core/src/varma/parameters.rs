@@ -6,6 +6,7 @@
 use super::{Factor, Problem, region};
 use crate::Result;
 use crate::likelihood::{Model, Polynomial};
+use crate::linalg::triangle::{lower_triangle, symmetric};
 use crate::linalg::{Matrix, View, multiply_add};
 
 #[derive(Clone)]
@@ -137,20 +138,6 @@ impl<'a> Parameters<'a> {
             multiply_add(by_lead, 1.0, by_lags.view(), reduction.times(&self.table).t());
         }
     }
-}
-
-pub fn lower_triangle(k: usize) -> impl Iterator<Item = (usize, usize)> + Clone {
-    (0..k).flat_map(|i| (0..=i).map(move |j| (i, j)))
-}
-
-/// The symmetric matrix with this [`lower_triangle`].
-pub fn symmetric(k: usize, triangle: &[f64]) -> Matrix {
-    Matrix::from_fn(k, k, |i, j| triangle[triangle_place(i, j)])
-}
-
-/// Where a symmetric matrix's entry lies in its [`lower_triangle`].
-pub fn triangle_place(i: usize, j: usize) -> usize {
-    i.max(j) * (i.max(j) + 1) / 2 + i.min(j)
 }
 
 /// Visits each of a polynomial's values with its cell in the table.

@@ -10,6 +10,7 @@ use super::rotation::{Rotation, check_conditioning};
 use super::{Factor, Form};
 use crate::likelihood::{Sample, Start};
 use crate::linalg::Matrix;
+use crate::linalg::vector::any;
 use crate::moments::{Design, Precision, Term, summarize};
 use crate::rows::Rows;
 use crate::{Error, Result, limits};
@@ -229,7 +230,7 @@ fn sample_of(series: &[f64], k: usize, inputs: &Matrix) -> Result<Sample> {
 }
 
 pub(super) fn is_complete(values: &[f64]) -> bool {
-    !values.iter().fold(false, |any, value| any | value.is_nan())
+    !any(values, f64::is_nan)
 }
 
 /// Each column's mean, if there is a constant to absorb it, and its root mean square about that.

@@ -14,9 +14,10 @@ use crate::Result;
 use crate::bayes::sampler::{Density, Guess, no_start};
 use crate::bayes::var::{push_covariance, split_covariance};
 use crate::likelihood::Nuisance;
+use crate::linalg::triangle::lower_triangle;
 use crate::linalg::{self, Matrix};
 use crate::random::Stream;
-use crate::varma::{Factor, Parameters, Problem, Surface, inverse_information, lower_triangle, region};
+use crate::varma::{Factor, Parameters, Problem, Surface, inverse_information, region};
 
 /// A lag coefficient's prior standard deviation, as a multiple of the larger of its estimate and its natural
 /// size: its equation's noise over the part of its cause's noise that the other series do not share.
