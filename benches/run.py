@@ -44,7 +44,7 @@ def run(job: Job) -> tuple[str, bool]:
 
 
 def main(words: list[str]) -> int:
-    warnings.simplefilter("ignore")
+    warnings.showwarning = lambda *_: None  # the peers reset the filters
     for file in sorted(Path(__file__).with_name("jobs").glob("*.py")):
         importlib.import_module(f"jobs.{file.stem}")
     print("| Job | Size | lagwise | Peak memory | Peers | Ratio | Target |\n" + "| --- " * 7 + "|")

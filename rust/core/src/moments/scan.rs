@@ -148,55 +148,54 @@ struct Totals {
 }
 
 impl Totals {
-    /// Adds each of `groups`. Unless `GAPS`, a missing value makes its lane's sum NaN, and nothing is counted.
+    /// Unless `GAPS`, a missing value makes its lane's sum NaN, and nothing is counted.
     #[inline(always)]
-    fn add<'a, S: Simd, const GAPS: bool>(
-        mut self,
-        simd: S,
-        groups: impl Iterator<Item = &'a Group>,
-        origins: &Group,
-    ) -> Self {
-        let (origins, zero, one) = (S::as_simd_f64s(origins).0, simd.splat_f64s(0.0), simd.splat_f64s(1.0));
-        let [sums, spreads, counts] =
-            [&mut self.sums, &mut self.spreads, &mut self.counts].map(|lanes| S::as_mut_simd_f64s(lanes).0);
-        for group in groups {
-            let values = S::as_simd_f64s(group).0;
-            for i in 0..values.len() {
-                let mut deviation = simd.sub_f64s(values[i], origins[i]);
-                if GAPS {
-                    let observed = simd.equal_f64s(values[i], values[i]);
-                    deviation = simd.select_f64s(observed, deviation, zero);
-                    counts[i] = simd.add_f64s(counts[i], simd.select_f64s(observed, one, zero));
-                }
-                sums[i] = simd.add_f64s(sums[i], deviation);
-                spreads[i] = simd.max_f64s(spreads[i], simd.abs_f64s(deviation));
+    fn add<S: Simd, const GAPS: bool>(&mut self, simd: S, group: &Group, origins: &Group) {
+        let (values, origins) = (S::as_simd_f64s(group).0, S::as_simd_f64s(origins).0);
+        let (sums, spreads) =
+            (S::as_mut_simd_f64s(&mut self.sums).0, S::as_mut_simd_f64s(&mut self.spreads).0);
+        let (counts, zero, one) =
+            (S::as_mut_simd_f64s(&mut self.counts).0, simd.splat_f64s(0.0), simd.splat_f64s(1.0));
+        for i in 0..values.len() {
+            let mut deviation = simd.sub_f64s(values[i], origins[i]);
+            if GAPS {
+                let observed = simd.equal_f64s(values[i], values[i]);
+                deviation = simd.select_f64s(observed, deviation, zero);
+                counts[i] = simd.add_f64s(counts[i], simd.select_f64s(observed, one, zero));
             }
+            sums[i] = simd.add_f64s(sums[i], deviation);
+            spreads[i] = simd.max_f64s(spreads[i], simd.abs_f64s(deviation));
         }
-        self
+    }
+
+    /// For a pattern of one group, whose totals stay in registers. Looking for gaps would double the work.
+    #[inline(always)]
+    fn if_complete<S: Simd>(simd: S, groups: &[Group], origins: &Group) -> Option<Self> {
+        let mut totals = Self { counts: [groups.len() as f64; GROUP], ..Self::default() };
+        for group in groups {
+            totals.add::<S, false>(simd, group, origins);
+        }
+        (!totals.sums.iter().any(|sum| sum.is_nan())).then_some(totals)
     }
 }
-
-/// A group's totals stay in registers for this many repeats of the columns' pattern.
-const REPEATS: usize = 16;
 
 #[pulp::with_simd(totals = Arch::new())]
 #[inline(always)]
 fn totals_with<S: Simd>(simd: S, values: &[f64], origins: &[f64]) -> Vec<Totals> {
     let ((groups, rest), origins) = (values.as_chunks(), origins.as_chunks().0);
-    let (width, mut totals) = (origins.len(), vec![Totals::default(); origins.len()]);
-    for block in groups.chunks(REPEATS * width) {
-        for (at, (total, origins)) in totals.iter_mut().zip(origins).enumerate().take(block.len()) {
-            let own = block[at..].iter().step_by(width);
-            // Most data has no gaps, and looking for them would more than double the work.
-            let quick = total.add::<S, false>(simd, own.clone(), origins);
-            *total = match quick.sums.iter().fold(false, |any, sum| any | sum.is_nan()) {
-                true => total.add::<S, true>(simd, own, origins),
-                false => Totals { counts: quick.counts.map(|count| count + own.len() as f64), ..quick },
-            };
+    let (mut totals, mut at) = (vec![Totals::default(); origins.len()], 0);
+    if let [only] = origins
+        && let Some(complete) = Totals::if_complete(simd, groups, only)
+    {
+        totals[0] = complete;
+    } else {
+        for group in groups {
+            totals[at].add::<S, true>(simd, group, &origins[at]);
+            at = if at + 1 == origins.len() { 0 } else { at + 1 };
         }
     }
-    let (mut last, at) = ([f64::NAN; GROUP], groups.len() % width);
+    let mut last = [f64::NAN; GROUP];
     last[..rest.len()].copy_from_slice(rest);
-    totals[at] = totals[at].add::<S, true>(simd, [&last].into_iter(), &origins[at]);
+    totals[at].add::<S, true>(simd, &last, &origins[at]);
     totals
 }

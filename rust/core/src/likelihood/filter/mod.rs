@@ -6,6 +6,7 @@
 mod vector;
 
 use super::Polynomial;
+use crate::exec;
 use crate::linalg::vector::{add_scaled, dot};
 use crate::process::divide_scalars;
 
@@ -35,23 +36,66 @@ pub fn copy_padded(out: &mut Vec<f64>, x: &[f64], len: usize) {
     out.resize(len, 0.0);
 }
 
+/// Makes `out` `len` values long, and has `write` fill in each piece of whole rows, given where it starts.
+///
+/// The pieces of a long series stay in the cache, and are shared among threads. `terms` is the number of products.
+pub fn fill_in_pieces(
+    out: &mut Vec<f64>,
+    len: usize,
+    k: usize,
+    terms: usize,
+    write: impl Fn(usize, &mut [f64]) + Sync,
+) {
+    let size = k * (8192 / k).max(256);
+    if out.capacity() < len {
+        // New zeros cost nothing until they are written, and then on every thread.
+        *out = vec![0.0; len];
+    }
+    out.resize(len, 0.0);
+    if len <= size {
+        return write(0, out);
+    }
+    // A cancellation lasts, so the caller's next checkpoint reports it.
+    let _ = exec::for_each(out.chunks_mut(size).enumerate(), len * (10 + 4 * k * terms), |(index, piece)| {
+        write(index * size, piece);
+        Ok(())
+    });
+}
+
+/// The values from `start` on, of which there may be none.
+fn from(x: &[f64], start: usize) -> &[f64] {
+    x.get(start..).unwrap_or_default()
+}
+
+fn write_padded(out: &mut [f64], x: &[f64]) {
+    let (copied, rest) = out.split_at_mut(x.len().min(out.len()));
+    copied.copy_from_slice(&x[..copied.len()]);
+    rest.fill(0.0);
+}
+
 impl Polynomial {
     /// Makes `out` the first `len` values of `self(B) x`, where `x` continues with zeros.
     pub fn multiply(&self, x: &[f64], out: &mut Vec<f64>, len: usize) {
         let k = self.k();
-        copy_padded(out, x, len);
-        for (lag, block) in self.terms().take_while(|(lag, _)| lag * k < len) {
-            add_product::<false>(k, &mut out[lag * k..], 1.0, block, x);
-        }
+        fill_in_pieces(out, len, k, self.lags().len(), |start, piece| {
+            let end = start + piece.len();
+            write_padded(piece, from(x, start));
+            for (lag, block) in self.terms().take_while(|(lag, _)| lag * k < end) {
+                let first = start.max(lag * k);
+                add_product::<false>(k, &mut piece[first - start..], 1.0, block, from(x, first - lag * k));
+            }
+        });
     }
 
     /// `out[t] = x[t] + sum c[l]' x[t + l]`.
     pub fn multiply_transposed(&self, x: &[f64], out: &mut Vec<f64>) {
         let k = self.k();
-        copy_padded(out, x, x.len());
-        for (lag, block) in self.terms().take_while(|(lag, _)| lag * k < x.len()) {
-            add_product::<true>(k, out, 1.0, block, &x[lag * k..]);
-        }
+        fill_in_pieces(out, x.len(), k, self.lags().len(), |start, piece| {
+            write_padded(piece, &x[start..]);
+            for (lag, block) in self.terms().take_while(|(lag, _)| start + lag * k < x.len()) {
+                add_product::<true>(k, piece, 1.0, block, &x[start + lag * k..]);
+            }
+        });
     }
 
     /// Replaces `x` with `self(B)^-1 x`.
@@ -77,6 +121,34 @@ impl Polynomial {
         let k = self.k();
         for (lag, block) in self.terms_mut().take_while(|(lag, _)| lag * k < left.len()) {
             add_outer(k, block, weight, &left[lag * k..], right);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{assert_close, normals};
+
+    #[test]
+    fn products_in_pieces_match_the_plain_sum() {
+        for (k, rows, len) in [(1, 70_000, 70_020), (3, 9000, 6000), (9, 2000, 9000)] {
+            let polynomial = Polynomial::new(k, vec![1, 12, 1500], normals(1, 3 * k * k));
+            let (x, mut forward, mut backward) = (normals(2, rows * k), vec![1.0; 50], Vec::new());
+            polynomial.multiply(&x, &mut forward, len * k);
+            polynomial.multiply_transposed(&x, &mut backward);
+            let at = |t: Option<usize>, j: usize| t.and_then(|t| x.get(t * k + j)).copied().unwrap_or(0.0);
+            let entry = |place: usize, transposed: bool| {
+                let (t, i) = (place / k, place % k);
+                let term = |lag: usize, c: &[f64], j: usize| match transposed {
+                    true => c[j * k + i] * at(Some(t + lag), j),
+                    false => c[i * k + j] * at(t.checked_sub(lag), j),
+                };
+                let sum = |(lag, c)| (0..k).map(|j| term(lag, c, j)).sum::<f64>();
+                at(Some(t), i) + polynomial.terms().map(sum).sum::<f64>()
+            };
+            assert_close(&forward, &Vec::from_iter((0..len * k).map(|place| entry(place, false))), 1e-14);
+            assert_close(&backward, &Vec::from_iter((0..rows * k).map(|place| entry(place, true))), 1e-14);
         }
     }
 }

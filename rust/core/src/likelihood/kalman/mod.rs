@@ -15,7 +15,7 @@ use pulp::{Arch, Simd};
 
 pub use state::StateSpace;
 
-use super::filter::{add_product, copy_padded};
+use super::filter::{add_product, copy_padded, fill_in_pieces};
 use super::{Model, Polynomial, Sample, Start, Whitened};
 use crate::linalg::vector::{add_scaled, dot};
 use crate::linalg::{self, Matrix, ViewMut, multiply_add};
@@ -119,7 +119,12 @@ impl Kalman {
     /// Makes `weighted` the innovations times their precision.
     fn weigh(&self, innovations: &[f64], weighted: &mut Vec<f64>) {
         let k = self.space.k();
-        copy_padded(weighted, &[], innovations.len());
+        // Most rows are settled, so all are weighed as if they were, and the others are then put right.
+        fill_in_pieces(weighted, innovations.len(), k, 1, |start, piece| {
+            piece.fill(0.0);
+            add_product::<false>(k, piece, 1.0, self.noise_precision.values(), &innovations[start..]);
+        });
+        weighted[..self.first_scored * k].fill(0.0);
         for stretch in &self.gains.stretches {
             let (rows, precisions) = (self.scored(&stretch.unsettled), self.gains.precisions(stretch, k));
             let (values, skipped) =
@@ -129,9 +134,6 @@ impl Kalman {
                 .iter_mut()
                 .zip(pairs)
                 .for_each(|(out, (value, precision))| *out = precision * value);
-            let rows = self.scored(&stretch.settled);
-            let (values, precision) = (rows.start * k..rows.end * k, self.noise_precision.values());
-            add_product::<false>(k, &mut weighted[values.clone()], 1.0, precision, &innovations[values]);
         }
     }
 
