@@ -164,10 +164,8 @@ def _from_columnar(source: Any, role: str, library: str) -> Contents:
     names = column_names(source)
     columns = source.get_columns() if library == "polars" else source.columns
     arrays = [_as_array(column) for column in columns]
-    dates, time = (
-        None,
-        _only_date_column([name for name, a in zip(names, arrays, strict=True) if a.dtype.kind == "M"]),
-    )
+    dated = [name for name, array in zip(names, arrays, strict=True) if array.dtype.kind == "M"]
+    dates, time = None, _only_date_column(dated)
     if time is not None:
         position = names.index(time)
         dates = Dates.from_columnar(columns[position], names.pop(position), arrays.pop(position))

@@ -42,9 +42,8 @@ def match_names(data: Data, names: Names, role: str) -> Data:
         return data._replace(values=match_columns(data, data._replace(names=names), role), names=names)
     if data.k != len(names):
         raise ValueError(f"{role} has {data.k} columns, and the model has {len(names)} series")
-    if data.labelled and any(
-        own != name and own in names for own, name in zip(data.names, names, strict=True)
-    ):
+    misplaced = (own != name and own in names for own, name in zip(data.names, names, strict=True))
+    if data.labelled and any(misplaced):
         raise ValueError(
             f"{role} has the columns {list(data.names)}, which match the model's {list(names)} neither by "
             "name nor by position; rename or reorder them"

@@ -110,7 +110,7 @@ def _code_pandas(id: Any, name: str) -> Coded:
 
 
 def _code_polars(id: Any, name: str) -> Coded:
-    """Group the ids' hashes, which takes a fifth of the time of grouping text."""
+    """Group the ids' hashes, which is several times faster than grouping text."""
     if id.null_count():
         raise _no_id(name)
     groups, first_rows = runtime.distinct(id.hash().to_numpy().view(np.int64))
