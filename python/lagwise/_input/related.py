@@ -15,6 +15,11 @@ from lagwise._input.dates import Dates
 from lagwise._types import Array, DataLike, Flags, Names, Positions
 
 
+def tables(data: Data, exog: Data | None, rows: int | None = None) -> tuple[Array, Array | None]:
+    """Give what the core reads: the series and its regressors, whole or their first `rows`."""
+    return data.values[:rows], None if exog is None else exog.values[:rows]
+
+
 def match_columns(new: Data, known: Data, role: str) -> Array:
     """Give the values of `new` with the columns of `known`."""
     if new.labelled and known.labelled and new.names != known.names and not (new.univariate and known.k == 1):

@@ -4,9 +4,8 @@ from collections.abc import Mapping, Sequence
 
 from lagwise import _checks
 from lagwise._core import arima as core
-from lagwise._input import Data, read
+from lagwise._input import Data, read, read_beside, tables
 from lagwise._input.calendar import TimeAxis
-from lagwise._input.related import read_beside
 from lagwise._progress import Progress
 from lagwise._types import DataLike
 from lagwise.arima.fit import ARIMAFit, estimate
@@ -17,7 +16,6 @@ from lagwise.arima.form import (
     check_names,
     read_form,
     read_power,
-    tables,
     with_fixed,
 )
 from lagwise.arima.search import ARIMASearch

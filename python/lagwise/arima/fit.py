@@ -10,8 +10,7 @@ import numpy as np
 from lagwise import _checks
 from lagwise._core import arima as core
 from lagwise._errors import ConvergenceWarning, DataError
-from lagwise._input import Data, extend
-from lagwise._input.related import read_future
+from lagwise._input import Data, extend, read_future, tables
 from lagwise._progress import Progress
 from lagwise._record import cached, record
 from lagwise._results.fit import Fit
@@ -20,7 +19,7 @@ from lagwise._results.summary import Table, figure
 from lagwise._types import Array, DataLike, Seed
 from lagwise.arima import describe
 from lagwise.arima.forecast import BoxCoxForecast
-from lagwise.arima.form import ARIMAForm, Estimates, Model, Order, SeasonalOrder, Tables, tables
+from lagwise.arima.form import ARIMAForm, Estimates, Model, Order, SeasonalOrder, Tables
 from lagwise.arima.search import ARIMASearch
 from lagwise.process import Process
 
@@ -88,10 +87,6 @@ class ARIMAFit(Fit):
     def _tables(self) -> Tables:
         return tables(self.data, self.exog)
 
-    def _first_rows(self, count: int) -> Tables:
-        y, exog = self._tables
-        return y[:count], None if exog is None else exog[:count]
-
     @property
     def order(self) -> Order:
         """``(p, d, q)``."""
@@ -134,7 +129,7 @@ class ARIMAFit(Fit):
 
     @cached
     def _covariance_root(self) -> Array | None:
-        return core.covariance_root(self._model, self._first_rows(self.estimation_rows))
+        return core.covariance_root(self._model, tables(self.data, self.exog, self.estimation_rows))
 
     def _root_or_nan(self) -> Array:
         if self._covariance_root is not None:
@@ -210,7 +205,7 @@ class ARIMAFit(Fit):
         future = None if future is None else np.pad(future, [(missing, 0), (0, 0)])
         end = self.data.n - missing
         garch = self.garch.applied_to(self._noise.rows(0, end))
-        return _Horizon(self._first_rows(end), garch, missing + steps, future)
+        return _Horizon(tables(self.data, self.exog, end), garch, missing + steps, future)
 
     def forecast(
         self, steps: int, *, exog: DataLike = None, level: float = 0.95, parameter_uncertainty: bool = False

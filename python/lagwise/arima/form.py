@@ -88,11 +88,6 @@ class SearchOptions(NamedTuple):
     is_auto_power: bool
 
 
-def tables(data: Data, exog: Data | None) -> Tables:
-    """Give the arrays that the core reads."""
-    return data.values, None if exog is None else exog.values
-
-
 def whole_numbers(name: str, value: Any, parts: str) -> Any:
     """Check for a whole number for each letter of `parts`."""
     is_sequence = type(value) is tuple or (hasattr(value, "__len__") and not isinstance(value, str | Mapping))

@@ -4,6 +4,7 @@ import inspect
 from typing import Any, NamedTuple
 
 from lagwise._core import many as core
+from lagwise._input import tables
 from lagwise._progress import Progress
 from lagwise._types import Array
 from lagwise.arima.estimate import auto_arima, fit_arima, from_search, period_of, read_search
@@ -15,7 +16,6 @@ from lagwise.arima.form import (
     Tables,
     check_names,
     read_form,
-    tables,
     with_fixed,
 )
 from lagwise.many.calls import FitFunction

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -204,31 +204,20 @@ def backtest(
     return Backtest(*(data.shaped(bounds[:, i]) for i in range(3)), tuple(ends), level, season, data)  # type: ignore[call-arg]
 
 
-class _Origins:
+class _Origins(NamedTuple):
     """Fits and forecasts from the rows before an origin."""
 
-    def __init__(
-        self,
-        data: Data,
-        exog: Data | None,
-        fit: FitFunction,
-        options: dict[str, Any],
-        steps: int,
-        level: float,
-    ) -> None:
-        self._data, self._exog, self._fit, self._options, self._steps, self._level = (
-            data,
-            exog,
-            fit,
-            options,
-            steps,
-            level,
-        )
+    data: Data
+    exog: Data | None
+    fit: FitFunction
+    options: dict[str, Any]
+    steps: int
+    level: float
 
     def forecasts(self, ends: list[int], refit: bool) -> list[Any]:
         fits: Iterator[Any] | None = None if refit else self._appended(ends)
-        if refit and self._fit is fit_var:
-            fits = rolling_fits(self._data, self._exog, ends, self._options)
+        if refit and self.fit is fit_var:
+            fits = rolling_fits(self.data, self.exog, ends, self.options)
         if fits is None:
             return map_in_threads(lambda end: self._forecast(self._fit_before(end), end), ends, "Backtesting")
         results = []
@@ -241,16 +230,16 @@ class _Origins:
     def _fit_before(self, end: int) -> Any:
         try:
             return call_fit(
-                self._fit,
-                self._data.rows(0, end),
-                None if self._exog is None else self._exog.rows(0, end),
-                self._options,
+                self.fit,
+                self.data.rows(0, end),
+                None if self.exog is None else self.exog.rows(0, end),
+                self.options,
             )
         except DataError as error:
             raise DataError(f"at the origin after {end} rows: {error}") from None
 
     def _regressors(self, start: int, stop: int) -> dict[str, Array]:
-        return {} if self._exog is None else {"exog": self._exog.values[start:stop]}
+        return {} if self.exog is None else {"exog": self.exog.values[start:stop]}
 
     def _appended(self, ends: list[int]) -> Iterator[Any]:
         fit = self._fit_before(ends[0])
@@ -258,22 +247,22 @@ class _Origins:
             raise ValueError(f"a {type(fit).__name__} cannot take new rows; use refit=True")
         yield fit
         for start, end in pairwise(ends):
-            fit = fit.append(self._data.shaped(self._data.values[start:end]), **self._regressors(start, end))
+            fit = fit.append(self.data.shaped(self.data.values[start:end]), **self._regressors(start, end))
             yield fit
 
     def _forecast(self, fit: Any, end: int) -> Array:
         """Give the means and bounds, ``(3, steps, k)``. They are NaN from the first row that lacks a regressor."""
-        steps, bounds = self._steps, np.full((3, self._steps, self._data.k), np.nan)
-        if self._exog is not None:
-            lacking = np.isnan(self._exog.values[end : end + steps]).any(axis=1)
+        steps, bounds = self.steps, np.full((3, self.steps, self.data.k), np.nan)
+        if self.exog is not None:
+            lacking = np.isnan(self.exog.values[end : end + steps]).any(axis=1)
             steps = int(lacking.argmax()) if lacking.any() else steps
         if not steps:
             return bounds
         try:
-            ahead = fit.forecast(steps, level=self._level, **self._regressors(end, end + steps))
+            ahead = fit.forecast(steps, level=self.level, **self._regressors(end, end + steps))
         except DataError:
             # A VAR also needs the regressors of the rows just before its origin.
-            if self._exog is None or not np.isnan(self._exog.values[:end]).any():
+            if self.exog is None or not np.isnan(self.exog.values[:end]).any():
                 raise
         else:
             bounds[:, :steps] = np.reshape([ahead.mean, ahead.lower, ahead.upper], (3, steps, -1))

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lagwise._core import varma as core
-from lagwise._input import Data
+from lagwise._input import Data, tables
 from lagwise._progress import Progress
 from lagwise._record import cached, savable
 from lagwise._types import Array, Flags, Names, ProcessParts, Shaped
@@ -184,11 +184,6 @@ class Coefficients(Matrices):
     def exog_stderr(self) -> Array:
         """The standard errors of `exog_coef`."""
         return self._exog_stack(self._table_stderr)
-
-
-def tables(data: Data, exog: Data | None, rows: int | None = None) -> tuple[Array, Array | None]:
-    """Give what the core reads: the first `rows` of the series and their regressors."""
-    return data.values[:rows], None if exog is None else exog.values[:rows]
 
 
 def labels(data: Data, exog: Data | None) -> Names:

@@ -4,10 +4,10 @@ from typing import Any
 
 from lagwise import _checks
 from lagwise._core import varma as core
-from lagwise._input import Data, read, read_beside
+from lagwise._input import Data, read, read_beside, tables
 from lagwise._progress import Progress
 from lagwise._types import DataLike
-from lagwise.varma.coefficients import VARMAEstimates, labels, tables
+from lagwise.varma.coefficients import VARMAEstimates, labels
 from lagwise.varma.fit import VARMAFit, estimate
 from lagwise.varma.form import AR, MA, counts, full_form, restrict_to_echelon
 from lagwise.varma.report import with_warnings

@@ -7,14 +7,14 @@ import numpy as np
 from lagwise import _checks
 from lagwise._core import runtime
 from lagwise._core import varma as core
-from lagwise._input import Data, extend, read_future
+from lagwise._input import Data, extend, read_future, tables
 from lagwise._progress import Progress
 from lagwise._record import cached, record
 from lagwise._results.fit import Responding
 from lagwise._results.forecast import Forecast
 from lagwise._results.tables import make_frame
 from lagwise._types import Array, BandPlan, DataLike, Frame, Request, Seed
-from lagwise.varma.coefficients import VARMAEstimates, labels, tables
+from lagwise.varma.coefficients import VARMAEstimates, labels
 from lagwise.varma.form import VARMAForm
 from lagwise.varma.report import Report, with_warnings
 

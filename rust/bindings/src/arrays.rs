@@ -12,7 +12,7 @@ use pyo3::types::PyTuple;
 
 /// An array that the core reads. One that is misaligned, as arrays unpickled from a buffer can be, is copied.
 ///
-/// It skips rust-numpy's register of borrows, which would be a tenth of a small call. That register only
+/// It skips rust-numpy's register of borrows, whose cost shows in a small call. That register only
 /// guards against writes from Rust, and the core writes only to arrays that it was handed new.
 pub struct Input<'py, T: Element = f64>(Bound<'py, PyArrayDyn<T>>);
 
@@ -37,7 +37,7 @@ impl<T: Element> Input<'_, T> {
     }
 }
 
-/// A tuple of whole numbers. It is usually empty, and then costs a tenth of a general sequence.
+/// A tuple of whole numbers. It is usually empty, and then costs less than a general sequence.
 pub struct Indices(pub Vec<usize>);
 
 impl<'a, 'py> FromPyObject<'a, 'py> for Indices {

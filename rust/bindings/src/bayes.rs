@@ -58,19 +58,11 @@ pub mod bayes {
     use super::{AheadParts, ConjugateParts, DrawsParts, PlanParts};
     use crate::arima::{self, DataParts, ModelParts};
     use crate::arrays::{self, FactorParts, Input, Output, Parts, Request};
-    use crate::call::{Reporter, run, run_reporting};
+    use crate::call::{Reporter, report, run};
     use crate::var::{self, LayoutParts, SampleParts};
     use crate::varma::{State, StateParts};
 
     type Pair<'py> = (Output<'py>, Output<'py>);
-
-    fn report<T: Send>(
-        py: Python<'_>,
-        reporter: Reporter,
-        work: impl FnOnce() -> Result<T> + Send,
-    ) -> PyResult<T> {
-        run_reporting(py.None().bind(py), reporter, work)
-    }
 
     /// Two values for each parameter.
     fn summarize<'py>(

@@ -26,7 +26,16 @@ pub fn run_on<T: Send>(names: Names, work: impl FnOnce() -> Result<T, Error> + S
     run_reporting(names, None, work)
 }
 
-/// Runs core work that counts its progress.
+/// Runs core work that counts its progress, and whose errors concern no particular column.
+pub fn report<T: Send>(
+    py: Python<'_>,
+    reporter: Reporter,
+    work: impl FnOnce() -> Result<T, Error> + Send,
+) -> PyResult<T> {
+    run_reporting(py.None().bind(py), reporter, work)
+}
+
+/// Runs core work that counts its progress, on data with these column labels.
 pub fn run_reporting<T: Send>(
     names: Names,
     reporter: Reporter,

@@ -1,4 +1,4 @@
-//! Reading saved files. Python's `zipfile` spends most of its time on checksums, which this does ten times faster.
+//! Reading saved files. Python's `zipfile` spends most of its time on checksums, which this does faster.
 
 use pyo3::prelude::*;
 

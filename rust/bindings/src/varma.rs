@@ -52,7 +52,7 @@ pub mod varma {
 
     use super::{FormParts, State, StateParts, TableParts};
     use crate::arrays::{self, Input, Output, Parts, Request};
-    use crate::call::{Names, Reporter, run, run_on, run_reporting};
+    use crate::call::{Names, Reporter, report, run, run_on, run_reporting};
 
     /// `(units, point, coefficients, process, converged, identified, on_circle)`, then `loglik` and `nobs`.
     type Fit<'py> =
@@ -196,9 +196,8 @@ pub mod varma {
         reporter: Reporter,
     ) -> PyResult<(Output<'py>, Output<'py>)> {
         let (state, response) = (State::new(&state)?, arrays::response(request)?);
-        let bands = run_reporting(py.None().bind(py), reporter, || {
-            varma::bootstrap(&state.problem()?, state.point, response, plan)
-        })?;
+        let bands =
+            report(py, reporter, || varma::bootstrap(&state.problem()?, state.point, response, plan))?;
         Ok([bands.lower, bands.upper].map(|values| arrays::stack(py, values, state.form.k)).into())
     }
 }

@@ -3,7 +3,7 @@
 use super::forecast::no_likelihood;
 use super::{Likelihood, Model, Nuisance, Outlook, Polynomial, Sample, Start, forecast};
 use crate::linalg::Matrix;
-use crate::linalg::vector::add_scaled;
+use crate::linalg::vector::add_to_rows;
 use crate::process::{Process, require_finite};
 use crate::rows::Rows;
 use crate::{Error, Result};
@@ -17,8 +17,8 @@ pub fn process_loglik(process: &Process, y: Rows) -> Result<f64> {
     }
     let mut model = stationary_model(process)?;
     let mean = std::mem::take(&mut model.mean);
-    let (mut sample, means) = (Sample::new(y)?, mean.repeat(64 / y.k() + 1));
-    sample.columns[0].chunks_mut(means.len()).for_each(|rows| add_scaled(rows, -1.0, &means));
+    let mut sample = Sample::new(y)?;
+    add_to_rows(&mut sample.columns[0], -1.0, &mean);
     let evaluation =
         Likelihood::new(&sample, &model, Start::Stationary, Nuisance::KnownScale).evaluate(&model)?;
     Ok(evaluation.ok_or_else(no_likelihood)?.loglik)

@@ -47,8 +47,8 @@ fn eliminate_with<S: Simd>(simd: S, rows: &mut [Complex], size: usize) {
         let (above, rest) = rows.split_at_mut(j * stride);
         let (pivot_row, below) = rest.split_at_mut(stride);
         // A diagonal right-hand side fills in one column at a time, and the zeros after that take no work.
-        let used = j + 1
-            ..pivot_row.iter().rposition(|x| *x != Complex::ZERO).map_or(stride, |last| last + 1).max(j + 1);
+        let end = pivot_row.iter().rposition(|x| *x != Complex::ZERO).map_or(stride, |last| last + 1);
+        let used = j + 1..end.max(j + 1);
         let inverse = pivot_row[j].inv();
         for value in &mut pivot_row[used.clone()] {
             *value *= inverse;

@@ -53,6 +53,25 @@ pub fn add_scaled_with<S: Simd>(simd: S, y: &mut [f64], weight: f64, x: &[f64]) 
     }
 }
 
+/// Adds `weight * row` to each row of `rows`. Short rows go several at a time, to fill the vectors.
+#[pulp::with_simd(add_to_rows = Arch::new())]
+#[inline(always)]
+pub fn add_to_rows_with<S: Simd>(simd: S, rows: &mut [f64], weight: f64, row: &[f64]) {
+    const TILE_VALUES: usize = 64;
+    let repeated = row.repeat(TILE_VALUES.div_ceil(row.len()));
+    for tile in rows.chunks_mut(repeated.len()) {
+        add_scaled_with(simd, tile, weight, &repeated);
+    }
+}
+
+/// Adds each column's sum to `totals`. `tile_rows` rows are summed as one, to fill the vectors.
+pub fn add_column_sums(totals: &mut [f64], rows: &[f64], tile_rows: usize) {
+    let k = totals.len();
+    let mut tile = vec![0.0; k * tile_rows];
+    rows.chunks(tile.len()).for_each(|piece| add_scaled(&mut tile, 1.0, piece));
+    tile.chunks(k).for_each(|row| totals.iter_mut().zip(row).for_each(|(total, value)| *total += value));
+}
+
 /// The lattice step `(a, b) = (a - weight * b, b - weight * a)`, for slices of one length.
 #[pulp::with_simd(reflect = Arch::new())]
 #[inline(always)]

@@ -9,7 +9,7 @@ use std::ops::Range;
 use super::tiles::{MAX_LANES, Product, add_product};
 use super::window::Window;
 use crate::linalg::Matrix;
-use crate::linalg::vector::add_scaled;
+use crate::linalg::vector::{add_column_sums, add_scaled};
 use crate::{Result, exec};
 
 /// From this many columns on, a block of whole rows no longer suits the first-level cache.
@@ -66,7 +66,7 @@ fn sum_blocks(window: &Window, blocks: &[Range<usize>], lags: usize, with_totals
         }
         window.load(block.clone(), lags, &mut rows);
         if with_totals {
-            add_totals(&rows[k * lags..], &mut totals);
+            add_column_sums(&mut totals, &rows[k * lags..], (64 / k).max(1));
         }
         rows.extend([0.0; PANEL + MAX_LANES]);
         sums.add(&rows, block.len());
@@ -147,14 +147,6 @@ impl Sums {
             }
         }
     }
-}
-
-/// Adds each column's sum to `totals`. Several rows are summed as one, to fill the vectors.
-fn add_totals(values: &[f64], totals: &mut [f64]) {
-    let k = totals.len();
-    let mut lanes = vec![0.0; k * (64 / k).max(1)];
-    values.chunks(lanes.len()).for_each(|piece| add_scaled(&mut lanes, 1.0, piece));
-    lanes.chunks(k).for_each(|row| totals.iter_mut().zip(row).for_each(|(total, value)| *total += value));
 }
 
 #[cfg(test)]

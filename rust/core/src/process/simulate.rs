@@ -1,7 +1,7 @@
 //! Gaussian sample paths.
 
 use super::{Process, require_finite};
-use crate::linalg::vector::add_scaled;
+use crate::linalg::vector::{add_scaled, add_to_rows};
 use crate::linalg::{self, Matrix, View, ViewMut};
 use crate::{Result, exec, limits, random};
 
@@ -26,8 +26,7 @@ impl Process {
     /// Adds `constant + e[t] + sum ma[j] e[t-1-j]` to `out`, given the `q` noise terms before it.
     fn draw_moving_average(&self, past_noise: Vec<f64>, seed: u64, out: &mut [f64]) -> Result<()> {
         let (k, memory, root) = (self.k(), past_noise.len(), linalg::semidefinite_root(&self.noise_cov));
-        let (ma_lags, constants): (Vec<usize>, _) =
-            (self.ma.nonzero().collect(), self.constant.repeat(64 / k + 1));
+        let ma_lags: Vec<usize> = self.ma.nonzero().collect();
         // Adds what some rows of noise, which end where `out` starts, do to the rows after them.
         let spill = |noise: &[f64], out: &mut [f64]| {
             for &lag in &ma_lags {
@@ -49,7 +48,7 @@ impl Process {
                 let later = out.get_mut((lag + 1) * k..).unwrap_or_default();
                 add_transformed(later, self.ma.view(lag), &noise[..later.len()]);
             }
-            out.chunks_mut(constants.len()).for_each(|rows| add_scaled(rows, 1.0, &constants));
+            add_to_rows(out, 1.0, &self.constant);
             Ok(noise[noise.len().saturating_sub(memory)..].to_vec())
         })?;
         let noise_before = std::iter::once(&past_noise).chain(&tails);

@@ -8,13 +8,16 @@ use pulp::{Arch, Simd};
 
 use super::gains::{RowGains, Stretch};
 use super::shape::{Shape, by_shape};
-use super::{Kalman, StateSpace, TILE_ROWS, whole_ar};
+use super::{Kalman, StateSpace, whole_ar};
 use crate::likelihood::filter::{add_outer, add_product};
 use crate::likelihood::regression::Term;
 use crate::likelihood::{Model, Sample};
-use crate::linalg::vector::add_scaled;
+use crate::linalg::vector::{add_column_sums, add_scaled};
 use crate::linalg::{Matrix, View, multiply_add};
 use crate::{Result, exec};
+
+/// Rows are short, so a sum over them goes by tiles of this many.
+const TILE_ROWS: usize = 32;
 
 /// One sum of squares in the objective.
 struct Track<'a> {
@@ -264,10 +267,8 @@ fn reverse_ar_side(sample: &Sample, model: &Model, term: &Term, by_side: &[f64],
 
 /// The mean enters row `t` through every lag up to `t`.
 fn reverse_centring(model: &Model, by_side: &[f64], gradient: &mut Model) {
-    let (k, mut tile) = (model.k(), vec![0.0; TILE_ROWS * model.k()]);
-    by_side.chunks(tile.len()).for_each(|rows| add_scaled(&mut tile, 1.0, rows));
-    let mut later = vec![0.0; k];
-    tile.chunks(k).for_each(|row| add_scaled(&mut later, 1.0, row));
+    let (k, mut later) = (model.k(), vec![0.0; model.k()]);
+    add_column_sums(&mut later, by_side, TILE_ROWS);
     add_scaled(&mut gradient.mean, -1.0, &later);
     let (mut rows, mut passed) = (by_side.chunks(k), 0);
     for ((lag, block), (_, by_block)) in model.ar.terms().zip(gradient.ar.terms_mut()) {

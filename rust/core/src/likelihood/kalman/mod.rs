@@ -17,15 +17,12 @@ pub use state::StateSpace;
 
 use super::filter::{add_product, copy_padded, fill_in_pieces};
 use super::{Model, Polynomial, Sample, Start, Whitened};
-use crate::linalg::vector::{add_scaled, dot};
+use crate::linalg::vector::{add_to_rows, dot};
 use crate::linalg::{self, Matrix, ViewMut, multiply_add};
 use crate::{Result, exec};
 use gains::{Gains, RowGains, Span};
 use shape::{Shape, by_shape};
 use state::Stationary;
-
-/// Rows are short, so work on every row goes by tiles of this many.
-const TILE_ROWS: usize = 32;
 
 #[derive(Default)]
 pub struct Kalman {
@@ -250,7 +247,6 @@ fn centred<'a>(values: &'a [f64], mean: &[f64], len: usize) -> Cow<'a, [f64]> {
     }
     let mut centred = Vec::new();
     copy_padded(&mut centred, values, len);
-    let means = mean.repeat(TILE_ROWS);
-    centred.chunks_mut(means.len()).for_each(|tile| add_scaled(tile, -1.0, &means));
+    add_to_rows(&mut centred, -1.0, mean);
     Cow::Owned(centred)
 }
